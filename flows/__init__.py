@@ -1,0 +1,1 @@
+"""What drives the library: the `okt` command, workspaces, Prefect flows and workers."""

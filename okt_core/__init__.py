@@ -1,0 +1,1 @@
+"""Open-ended knowledge tracing: the library. It knows nothing of the flows that drive it."""

@@ -1,0 +1,1 @@
+"""Prompts and programs as vectors."""

@@ -1,0 +1,1 @@
+"""The language model that writes a student's code."""

@@ -1,0 +1,1 @@
+"""Submission logs: reading them, simulating one, and splitting them."""

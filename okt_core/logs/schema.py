@@ -1,0 +1,67 @@
+"""The one form that every log is read into."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from okt_core.files import whole, write_table
+
+PASSED = "passed"
+VERDICT = pl.Struct({"test_id": pl.String, "verdict": pl.String})  # passed, failed, error or timeout
+
+# Sorted by student_id, then step. Those two identify a submission.
+SUBMISSIONS = pl.Schema(
+    {
+        "student_id": pl.String,
+        "step": pl.Int32,  # from 0, in the order that the student submitted
+        "cohort": pl.String,
+        "problem_id": pl.String,
+        "attempt": pl.Int32,  # from 1, for each student, cohort and problem
+        "time": pl.Datetime("us"),  # null where the log has only an order
+        "score": pl.Float64,  # from 0 to 1
+        "correct": pl.Boolean,
+        "compiled": pl.Boolean,  # null where the log does not say
+        "tests": pl.List(VERDICT),  # null where the log does not say
+        "code": pl.String,
+        "code_hash": pl.String,
+    }
+)
+# A row for each problem in the log or the prompt sheet, in the order that the course sets them.
+PROBLEMS = pl.Schema(
+    {"problem_id": pl.String, "prompt": pl.String, "prompt_hash": pl.String, "concepts": pl.List(pl.String)}
+)
+SET_ASIDE = pl.Schema(
+    {
+        "file": pl.String,
+        "row": pl.Int64,
+        "student_id": pl.String,
+        "problem_id": pl.String,
+        "reason": pl.String,
+        "code": pl.String,
+    }
+)
+SUBMISSION_KEY = ["student_id", "step"]
+EXERCISE_KEY = ["student_id", "cohort", "problem_id"]
+
+
+def content_hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+@dataclass(frozen=True)
+class Log:
+    submissions: pl.DataFrame
+    problems: pl.DataFrame
+    set_aside: pl.DataFrame
+
+    def save(self, folder: Path) -> None:
+        with whole(folder) as draft:
+            for table in fields(self):
+                write_table(getattr(self, table.name), draft / f"{table.name}.parquet")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(*(pl.read_parquet(folder / f"{table.name}.parquet") for table in fields(cls)))

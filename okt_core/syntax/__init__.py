@@ -1,0 +1,1 @@
+"""Source text as tokens and as one neutral tree."""

@@ -1,0 +1,18 @@
+"""tree-sitter's parser for each language."""
+
+from functools import cache
+from importlib import import_module
+
+import tree_sitter
+
+from okt_core.settings import Language
+
+
+@cache
+def grammar(language: Language) -> tree_sitter.Language:
+    return tree_sitter.Language(import_module(f"tree_sitter_{language}").language())
+
+
+def parse_leniently(code: str, language: Language) -> tree_sitter.Node:
+    """The root of the concrete tree. Broken code still gives one, with error nodes in it."""
+    return tree_sitter.Parser(grammar(language)).parse(code.encode()).root_node

@@ -1,0 +1,1 @@
+"""Knowledge tracers: a student's history as a state."""

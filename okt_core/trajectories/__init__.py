@@ -1,0 +1,1 @@
+"""Success on the next exercise, from the attempts at this one."""
