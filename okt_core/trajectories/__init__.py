@@ -1,1 +1,1 @@
-"""Success on the next exercise, from the attempts at this one."""
+"""From a student's attempts at one exercise, predict whether they will solve the next."""
