@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from okt_core.settings import Count, Settings, Size, Weight, Within
+from okt_core.training.settings import TrainingSettings
+
+Tokens = Literal["phrases", "words"]
+AlignmentName = Literal["add", "average", "weighted", "linear"]
+
+
+@dataclass(frozen=True)
+class GeneratorSettings(Settings):
+    backbone: str | None = None  # a Hugging Face causal model, by name or folder; null trains a small GPT
+    start_from: str | None = None  # an earlier model folder, whose generator takes the backbone's place
+    layers: Size = 3  # of the small GPT
+    heads: Size = 4  # of the small GPT, which is 32 wide for each
+    lora_rank: Count = 0  # 0 trains every weight
+    tokens: Tokens = "phrases"  # phrases may span the words of a line
+    vocabulary_size: Annotated[int, Within(ge=257, le=65536)] = 2000  # at most
+    prompt_tokens: Size = 64  # a longer prompt, history or program loses its end
+    history_tokens: Count = 0  # of the student's last attempt at the problem, or else their latest other answer
+    code_tokens: Size = 256
+    keep_comments: bool = False  # students sign their comments, and a generator can learn them by heart
+    corpus: str | None = None  # descriptions and code under data/corpus/, to train on before the course
+    corpus_training: TrainingSettings = TrainingSettings(epochs=1, max_steps=1000, batch_size=16)
+    training: TrainingSettings = TrainingSettings(epochs=1, max_steps=500, batch_size=16, learning_rate=0.003)
+
+
+@dataclass(frozen=True)
+class JointSettings(Settings):
+    alignment: AlignmentName = "linear"  # all but linear need a state as wide as the generator
+    correctness_weight: Weight = 1.0  # of the correctness loss, beside the code loss; 0 is single-task training
+    students_per_batch: Size = 4  # whose submissions make up a batch; the tracer runs once for each
+    tracer_learning_rate: Weight = 0.0001
+    training: TrainingSettings = TrainingSettings(epochs=2, max_steps=1000, batch_size=16, learning_rate=0.002)
