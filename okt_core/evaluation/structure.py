@@ -1,0 +1,77 @@
+"""A program's subtrees and data flow, as the codebleu package finds them.
+
+The package's data flow depends on the order of Python's sets, so it is found in processes with a fixed hash seed.
+They run this file and speak JSON. Unlike multiprocessing, that never imports the caller's script.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from tokenize import TokenError
+
+import tree_sitter
+from codebleu.dataflow_match import dfg_function, get_data_flow, normalize_dataflow
+from codebleu.parser import remove_comments_and_docstrings
+
+from okt_core.settings import Language
+from okt_core.syntax.grammars import grammar
+
+MAX_CHARACTERS = 20_000
+MAX_DEPTH = 300
+MAX_LOOP_DEPTH = 6  # the package walks a loop's body twice, so each level doubles its time
+LOOPS = {"for_statement", "enhanced_for_statement", "while_statement"}
+PROGRAMS_A_PROCESS = 300
+MAX_PROCESSES = 8
+
+Structure = tuple[list[int], list[int]]  # hashes of the subtrees, and of the data-flow edges
+
+
+def find_structures(codes: Sequence[str], language: Language) -> list[Structure]:
+    processes = min(os.cpu_count() or 1, MAX_PROCESSES, len(codes) // PROGRAMS_A_PROCESS + 1)
+    with ThreadPoolExecutor(processes) as threads:
+        shares = [codes[start::processes] for start in range(processes)]
+        found = list(threads.map(partial(_in_seeded_process, language=language), shares))
+    return [found[index % processes][index // processes] for index in range(len(codes))]
+
+
+def _in_seeded_process(codes: Sequence[str], language: Language) -> list[Structure]:
+    environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONPATH": str(Path(__file__).parents[2])}
+    command = [sys.executable, "-P", "-m", __name__, language]
+    return json.loads(subprocess.check_output(command, input=json.dumps(list(codes)).encode(), env=environment))
+
+
+def _structure(code: str, language: Language, parser: tree_sitter.Parser) -> Structure:
+    # The package slices text at byte offsets, so a character outside ASCII would garble the names after it.
+    code = re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}", code.strip()[:MAX_CHARACTERS])
+    with suppress(TokenError, SyntaxError):  # broken Python keeps its comments, as in the package
+        code = remove_comments_and_docstrings(code, language)
+    subtrees, depth, loop_depth = _inner_nodes(parser.parse(code.encode()).root_node)
+    if not code or depth > MAX_DEPTH:
+        return [], []
+    edges = get_data_flow(code, [parser, dfg_function[language]]) if loop_depth <= MAX_LOOP_DEPTH else []
+    return [hash(str(node)) for node in subtrees], [hash(str(edge)) for edge in normalize_dataflow(edges)]
+
+
+def _inner_nodes(root: tree_sitter.Node) -> tuple[list[tree_sitter.Node], int, int]:
+    """The root and every node with children, how deep they nest, and how deep their loops nest."""
+    found = [(root, 1, 0)]
+    for node, depth, loops in found:
+        found.extend((child, depth + 1, loops + (child.type in LOOPS)) for child in node.children if child.child_count)
+    nodes, depths, loop_depths = zip(*found, strict=True)
+    return list(nodes), max(depths), max(loop_depths)
+
+
+def _serve(language: Language) -> None:
+    parser = tree_sitter.Parser(grammar(language))
+    print(json.dumps([_structure(code, language, parser) for code in json.load(sys.stdin)]))
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])  # type: ignore[arg-type]
