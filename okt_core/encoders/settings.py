@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+from typing import Literal
+
+from okt_core.settings import Settings, Size
+from okt_core.training.settings import TrainingSettings
+
+
+@dataclass(frozen=True)
+class CodeEncoderSettings(Settings):
+    name: Literal["astnn", "recursive"] = "astnn"
+    size: Size = 200  # of a program's vector
+    node_size: Size = 32  # of the vector of a node inside the network
+    max_nodes: Size = 2000  # a larger tree is cut to its first nodes, in preorder
+    max_programs: Size = 20000  # training takes a seeded sample where there are more distinct programs
+    training: TrainingSettings = TrainingSettings(epochs=4, batch_size=64, learning_rate=0.01, patience=2)
+
+
+@dataclass(frozen=True)
+class PromptEncoderSettings(Settings):
+    backbone: str | None = None  # a Hugging Face name or folder; null means hashed word vectors and no download
+    size: Size = 64  # of the hashed word vectors; a backbone has its own
