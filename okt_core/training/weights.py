@@ -1,0 +1,28 @@
+"""A small model as a folder: what builds it in JSON, and its weights in safetensors."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from okt_core.training.checkpoints import on_cpu
+
+CONFIG = "config.json"
+WEIGHTS = "weights.safetensors"
+
+
+def save_model(model: nn.Module, config: dict[str, Any], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n", encoding="utf-8")
+    save_file(on_cpu(model.state_dict()), folder / WEIGHTS)
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / CONFIG).read_bytes())
+
+
+def load_weights(model: nn.Module, folder: Path) -> None:
+    model.load_state_dict(load_file(folder / WEIGHTS))
+    model.eval()
