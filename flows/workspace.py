@@ -1,0 +1,132 @@
+"""`okt init`: a folder with git, DVC, the graph and its parameters, in which `dvc repro` runs."""
+
+import logging
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from flows.configuration import check_orchestration, merge, read_document, write_document
+from flows.git import git
+from flows.graph import PIPELINES, declared_stages
+from flows.stages import CORPUS
+from okt_core import layout
+from okt_core.errors import OktError
+from okt_core.params import check_params
+
+PACKAGE = Path(__file__).parent
+PRESETS = PACKAGE / "presets"
+# A wheel carries copies of the files that a clone has at its root.
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").exists() else PACKAGE.parent
+TEMPLATE_FILES = (*PIPELINES, Path(".dvcignore"), Path("data/.gitignore"))
+REMOTES = ("storage", "embeddings")
+
+
+def create_workspace(
+    folder: Path,
+    data: Sequence[Path] = (),
+    prompts: Path | None = None,
+    split: Path | None = None,
+    preset: str = "default",
+    overrides: Mapping[str, Any] | None = None,
+) -> None:
+    """Make a workspace on a copy of `data`, or on the simulated course if there is none."""
+    folder = folder.resolve()
+    data = [path.resolve() for path in data]
+    inputs = {key: path.resolve() for key, path in {"prompts": prompts, "split_file": split}.items() if path}
+    check_paths(folder, [*data, *inputs.values()])
+
+    document = read_document(TEMPLATE / layout.PARAMS)
+    merge(document, read_preset(preset))
+    merge(document, overrides or {})
+    params = check_params(document, "settings")
+    check_orchestration(params, declared_stages(TEMPLATE))
+
+    if data:
+        from okt_core.logs.reading import read_log
+
+        read_log(replace(params.log, path=data, prompts=inputs.get("prompts"), split_file=inputs.get("split_file")))
+    elif inputs or params.language != "java":
+        raise OktError("--prompts, --split and --language need --data. Without it, the course is simulated, in Java.")
+
+    copies = places([*data, *inputs.values()])
+    if data:
+        paths = [copies[path].as_posix() for path in data]
+        merge(document, {"simulate": [], "log.path": paths if len(paths) > 1 else paths[0]})
+        merge(document["log"], {key: copies[path].as_posix() for key, path in inputs.items()})
+    build(folder, document, copies)
+
+
+def check_paths(folder: Path, sources: list[Path]) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise OktError(f"{folder} already exists and is not an empty folder. Choose another place for the workspace.")
+    for source in sources:
+        if folder.is_relative_to(source):
+            raise OktError(f"The workspace cannot be inside {source}, which is to be copied into it.")
+
+
+def read_preset(name: str) -> dict[str, Any]:
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    if name in presets:
+        return read_document(presets[name]) or {}
+    if name == "default":
+        return {}
+    raise OktError(f"There is no preset {name}. The presets are {', '.join(sorted({'default', *presets}))}.")
+
+
+def places(sources: list[Path]) -> dict[Path, Path]:
+    """Where each source is copied: under its own name, with as many of its parents as tell it from the others."""
+    sources = list(dict.fromkeys(sources))
+
+    def ending(source: Path) -> tuple[str, ...]:
+        length = 1
+        while any(other != source and other.parts[-length:] == source.parts[-length:] for other in sources):
+            length += 1
+        return source.parts[1:][-length:]
+
+    return {source: layout.RAW.joinpath(*ending(source)) for source in sources}
+
+
+def build(folder: Path, params: dict[str, Any], copies: dict[Path, Path]) -> None:
+    existed = folder.exists()
+    try:
+        for file in TEMPLATE_FILES:
+            copy(TEMPLATE / file, folder / file)
+        for source, place in copies.items():
+            copy(source, folder / place)
+        write_document(params, folder / layout.PARAMS)
+        (folder / ".gitignore").write_text("/.okt/\n/.remotes/\n/dvc_plots/\n")
+        (folder / CORPUS).mkdir()
+        track(folder, [layout.RAW, CORPUS] if copies else [CORPUS])
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        if existed:
+            folder.mkdir(exist_ok=True)
+        raise
+
+
+def copy(source: Path, target: Path) -> None:
+    """Copy contents alone, so that a read-only export gives a copy that tonight's can replace."""
+    if source.is_dir():
+        for child in source.iterdir():
+            if not child.name.startswith("."):
+                copy(child, target / child.name)
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+
+
+def track(folder: Path, sources: list[Path]) -> None:
+    from dvc.logger import set_loggers_level
+    from dvc.repo import Repo
+
+    git("init", "--initial-branch=main", folder=folder)
+    with set_loggers_level(logging.ERROR), Repo.init(str(folder)) as repo:
+        with repo.config.edit() as config:
+            config["core"] = {"analytics": False, "check_update": False, "remote": REMOTES[0]}
+            # Absolute, so that a clone on this machine finds them too.
+            config["remote"] = {name: {"url": str(folder / ".remotes" / name)} for name in REMOTES}
+        repo.add([str(folder / source) for source in sources])
+    git("add", "--all", folder=folder)
+    git("commit", "--no-verify", "--message=Start an OKT workspace", folder=folder)
