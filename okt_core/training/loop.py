@@ -118,7 +118,7 @@ class Run:
         frozen = {name for name, each in self.model.named_parameters(remove_duplicate=False) if not each.requires_grad}
         kept = self.model.state_dict().keys() - frozen
         tensors = (*self.model.named_parameters(), *self.model.named_buffers())
-        self.weights = {name: tensor.detach() for name, tensor in tensors if name in kept}
+        self.weights = {name: tensor for name, tensor in tensors if name in kept}
         self.optimizer = Optimizer(self.model, self.settings, self.rates)
         self.width = max(self.settings.batches_per_step, processes.count())
         self.save_at = time.monotonic() + CHECKPOINT_SECONDS
@@ -208,4 +208,4 @@ class Run:
 
     def set_weights(self, weights: Tensors) -> None:
         for name, tensor in weights.items():
-            self.weights[name].copy_(tensor)
+            self.weights[name].detach().copy_(tensor)

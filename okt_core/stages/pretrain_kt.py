@@ -1,0 +1,44 @@
+"""Train the tracer to predict whether each submission is correct."""
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import roc_auc_score
+
+from okt_core import layout
+from okt_core.files import whole
+from okt_core.tracers.inputs import fit_course, stored_vectors, to_histories
+from okt_core.tracers.pretraining import pretrain_tracer
+from okt_core.tracers.settings import TracerSettings
+from okt_core.training.checkpoints import resumable
+from okt_core.training.processes import is_main
+
+
+def run(tracer: TracerSettings, seed: int) -> dict[str, float]:
+    problems = pl.read_parquet(layout.SNAPSHOT / "problems.parquet")
+    rows = (
+        pl.scan_parquet(layout.SEQUENCES).drop("code", "tests").filter(pl.col("split").is_in(["train", "validation"]))
+    )
+    train_rows = rows.filter(split="train").collect()
+    # Split by problem or time, a student's validation rows follow on from their training rows.
+    validation_rows = rows.filter((pl.col("split") == "validation").any().over("student_id")).collect()
+    scored = np.flatnonzero(validation_rows["split"] == "validation")
+
+    vectors = stored_vectors(train_rows, problems, layout.TRAINING_VECTORS)
+    course = fit_course(train_rows, problems, *vectors, tracer)
+    training = to_histories(train_rows, problems, *vectors, course, cut=True)
+    vectors = stored_vectors(validation_rows, problems, layout.TRAINING_VECTORS)
+    validation = to_histories(validation_rows, problems, *vectors, course, cut=True)
+
+    inputs = (layout.SEQUENCES, layout.SNAPSHOT, layout.TRAINING_VECTORS, tracer, seed)
+    with resumable("pretrain_kt", *inputs) as checkpoints:
+        model, history = pretrain_tracer(course, training, validation, scored, tracer, seed, checkpoints)
+        if is_main():
+            with whole(layout.KT) as draft:
+                model.save(draft)
+                history.save(draft)
+
+    figures = history.figures()
+    correct = validation.correct[scored]
+    if correct.any() and not correct.all():
+        figures["validation_auc"] = float(roc_auc_score(correct, model.trace_all(validation)[1][scored]))
+    return figures

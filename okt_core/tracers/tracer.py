@@ -1,0 +1,42 @@
+"""What every tracer is, and how one is found by name."""
+
+import importlib
+
+import torch
+from torch import nn
+
+from okt_core.errors import OktError
+from okt_core.tracers.settings import TracerSettings
+
+
+class Tracer(nn.Module):
+    """Turns a student's prompts and responses into a knowledge state before each response."""
+
+    def __init__(self, prompt_size: int, response_size: int, settings: TracerSettings) -> None:
+        super().__init__()
+
+    def forward(self, prompts: torch.Tensor, responses: torch.Tensor) -> torch.Tensor:
+        """(students, steps, prompt_size) and (students, steps, response_size) to (students, steps, settings.size).
+
+        The state at step t may depend on prompts up to t and on responses before t. Shorter histories are
+        padded at the end, so a tracer that keeps this rule needs no padding mask.
+        """
+        raise NotImplementedError
+
+
+def one_step_later(values: torch.Tensor) -> torch.Tensor:
+    """Give each step the value of the step before it, and the first step zeros: (students, steps, size)."""
+    return nn.functional.pad(values, (0, 0, 1, 0))[:, :-1]
+
+
+def find_tracer(name: str) -> type[Tracer]:
+    """The class that `my_package.module:Class` names. A bare `dkt` is short for `okt_core.tracers.dkt:DKT`."""
+    module, _, attribute = name.partition(":") if ":" in name else (f"{__package__}.{name}", "", name.upper())
+    advice = "Use dkt, dkvmn, akt, or my_package.module:Class with a subclass of Tracer."
+    try:
+        found = getattr(importlib.import_module(module), attribute)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise OktError(f"tracer.name: cannot load {name!r} ({error}). {advice}") from None
+    if not (isinstance(found, type) and issubclass(found, Tracer)):
+        raise OktError(f"tracer.name: {name!r} is not a tracer. {advice}")
+    return found
