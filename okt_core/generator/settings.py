@@ -21,6 +21,7 @@ class GeneratorSettings(Settings):
     history_tokens: Count = 0  # of the student's last attempt at the problem, or else their latest other answer
     code_tokens: Size = 256
     keep_comments: bool = False  # students sign their comments, and a generator can learn them by heart
+    pretrain: bool = True  # false skips both the corpus and the course, until joint training
     corpus: str | None = None  # descriptions and code under data/corpus/, to train on before the course
     corpus_training: TrainingSettings = TrainingSettings(epochs=1, max_steps=1000, batch_size=16)
     training: TrainingSettings = TrainingSettings(epochs=1, max_steps=500, batch_size=16, learning_rate=0.003)
