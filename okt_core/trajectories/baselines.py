@@ -40,6 +40,7 @@ def predict_from_record(course: Course) -> np.ndarray:
     here = (
         course.attempts.group_by(KEY, maintain_order=True)
         .agg(
+            pl.first("problem_id", "split"),
             at_once=pl.first("correct"),
             solved=pl.last("correct"),
             first_score=pl.first("score"),
@@ -48,10 +49,10 @@ def predict_from_record(course: Course) -> np.ndarray:
         )
         .with_columns(path_score=np.log1p(path_scores(course.attempts)))
     )
-    measures = pl.exclude(KEY).cast(pl.Float64)
+    measures = pl.exclude(*KEY, "problem_id", "split").cast(pl.Float64)
     # Each measure is taken against the training students' on that problem, as students meet different problems.
-    usual = pl.when(course.trajectories["split"] == "train").then(measures).mean()
-    surprises = here.select(*KEY, (measures - usual.over(pl.lit(course.trajectories["problem_id"]))).fill_null(0))
+    usual = measures.filter(pl.col("split") == "train").mean().over("problem_id")
+    surprises = here.select(*KEY, (measures - usual).fill_null(0))
     records = surprises.select((measures.cum_sum() / (pl.col("position") + 2)).over("student_id"))
     features = np.hstack([surprises.drop(KEY).to_numpy(), records.to_numpy()])
     return _regress(course.trajectories, features, knows_problem=True)
