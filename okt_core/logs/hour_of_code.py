@@ -18,7 +18,7 @@ Place = Path | ZipPath
 
 FULL_MARKS = 100
 ID_MAP = "trajectories/idMap.txt"
-SEPARATORS = re.compile(r"[\s,;\"]+")
+CELL = re.compile(r'[^\s,;"]+')
 NUMBER = re.compile(r"-?\d{1,18}")
 
 # The trees are null for an id that trajectories use but that has no file. A score is out of FULL_MARKS, and may be -1.
@@ -29,15 +29,15 @@ STUDENTS = pl.Schema({"student_id": pl.String, "ast_ids": pl.List(pl.Int64), "so
 @dataclass(frozen=True)
 class Release:
     asts: pl.DataFrame
-    students: pl.DataFrame  # a student's list of ASTs may be empty
+    students: pl.DataFrame  # a student has no ASTs if their trajectory's file is empty or absent
 
 
 def read_release(path: Path, exercise: str) -> Release:
     with _open_exercise(path, exercise) as folder:
-        path_ids = _read_pairs(folder / ID_MAP)
-        scores = _read_pairs(folder / "asts/unitTestResults.txt")
+        path_ids = _read_pairs(folder / ID_MAP, "secretId", "trajectoryId")
+        scores = _read_pairs(folder / "asts/unitTestResults.txt", "astId", "score")
         solvers = set(_read_ids(folder / "nextProblem/perfectSet.txt"))
-        paths = {key: _read_ids(folder / f"trajectories/{key}.txt") for key in sorted(set(path_ids.values()))}
+        paths = {key: _read_path(folder / f"trajectories/{key}.txt") for key in sorted(set(path_ids.values()))}
         used = sorted({ast_id for ast_ids in paths.values() for ast_id in ast_ids})
         asts = [_describe(folder / f"asts/{ast_id}.json", ast_id, scores.get(ast_id)) for ast_id in used]
     students = {
@@ -81,29 +81,40 @@ def _read_text(file: Place) -> str:
         raise OktError(f"{file} is not UTF-8 text: {error}") from None
 
 
-def _read_rows(file: Place, width: int, header: bool) -> Iterator[tuple[int, list[int]]]:
-    """Each line's number and its whole numbers. Blank lines are passed over, and so is a header where one may stand."""
-    for number, line in enumerate(_read_text(file).splitlines(), 1):
-        cells = [cell for cell in SEPARATORS.split(line) if cell]
-        if len(cells) == width and all(map(NUMBER.fullmatch, cells)):
-            yield number, list(map(int, cells))
-        elif cells and not (header and not any(map(NUMBER.match, cells))):
-            raise OktError(f"{file}, line {number}: expected {width} whole number(s), but found {line[:60]!r}.")
-        header &= not cells
+def _read_lines(file: Place) -> list[tuple[int, list[str]]]:
+    """The number and the cells of each line that has any."""
+    lines = enumerate(map(CELL.findall, _read_text(file).splitlines()), 1)
+    return [(number, cells) for number, cells in lines if cells]
+
+
+def _numbers(file: Place, line: int, cells: list[str], width: int) -> list[int]:
+    if len(cells) != width or not all(map(NUMBER.fullmatch, cells)):
+        raise OktError(f"{file}, line {line}: expected {width} whole number(s), but found {' '.join(cells)[:60]!r}.")
+    return list(map(int, cells))
 
 
 def _read_ids(file: Place) -> list[int]:
-    return [value for _, (value,) in _read_rows(file, 1, header=False)]
+    return [_numbers(file, line, cells, 1)[0] for line, cells in _read_lines(file)]
 
 
-def _read_pairs(file: Place) -> dict[int, int]:
+def _read_pairs(file: Place, *names: str) -> dict[int, int]:
+    """Two columns, by name if a header has those names, and otherwise in order."""
+    lines = _read_lines(file)
+    header = lines.pop(0)[1] if lines and not any(map(NUMBER.match, lines[0][1])) else []
+    columns = [header.index(name) for name in names if name in header]
     pairs: dict[int, int] = {}
-    for number, (key, value) in _read_rows(file, 2, header=True):
+    for line, cells in lines:
+        named = len(columns) == 2 and len(cells) == len(header)
+        key, value = _numbers(file, line, [cells[column] for column in columns] if named else cells, 2)
         if pairs.setdefault(key, value) != value:
-            raise OktError(f"{file}, line {number}: {key} is given {value} here, and {pairs[key]} above.")
+            raise OktError(f"{file}, line {line}: {key} is given {value} here, and {pairs[key]} above.")
     if not pairs:
         raise OktError(f"{file} has no rows.")
     return pairs
+
+
+def _read_path(file: Place) -> list[int]:
+    return _read_ids(file) if file.exists() else []
 
 
 def _describe(file: Place, ast_id: int, score: int | None) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""A simulated release in the layout of Code.org's, with exactly the asked numbers of students, submissions and programs.
+"""A simulated release in the layout of Code.org's, with exactly as many students, submissions and programs as asked.
 
 A student who grasps the exercise keeps a test inside a loop even in wrong programs, and mostly solves the next
 exercise. That is planted for a model to find, and says nothing about real students.

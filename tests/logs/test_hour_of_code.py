@@ -51,6 +51,8 @@ def test_reads_a_zip(tmp_path):
     "id_map",
     [
         "11,0\n12,1\n13,0",
+        "11,0\n12,77\n13,0",
+        "note,trajectoryId,secretId\nseen,0,11\nseen,1,12\nseen,0,13\n",
         "\ufeff11,0\r\n12,1\r\n\r\n13,0\r\n",
         '\n"secretId";"trajectoryId"\n"11";"0"\n12; 1\n13;0\n13;0\n;\n',
     ],
@@ -63,7 +65,7 @@ def test_reads_a_table_as_other_tools_save_it(tmp_path, id_map):
     ("name", "text", "message"),
     [
         ("trajectories/0.txt", "5\nfive\n", r"0\.txt, line 2: .*'five'"),
-        ("trajectories/1.txt", None, r"1\.txt is missing"),
+        ("nextProblem/perfectSet.txt", None, r"perfectSet\.txt is missing"),
         ("trajectories/idMap.txt", "11,0\n11,1\n", "line 2: 11 is given 1 here, and 0 above"),
         ("trajectories/idMap.txt", "eleven,0\n12,1\n", "line 1: expected 2"),
         ("trajectories/idMap.txt", "secretId,trajectoryId\n", "has no rows"),
