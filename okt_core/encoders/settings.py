@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from okt_core.errors import OktError
 from okt_core.settings import Settings, Size
 from okt_core.training.settings import TrainingSettings
 
@@ -13,6 +14,10 @@ class CodeEncoderSettings(Settings):
     max_nodes: Size = 2000  # a larger tree is cut to its first nodes, in preorder
     max_programs: Size = 20000  # training takes a seeded sample where there are more distinct programs
     training: TrainingSettings = TrainingSettings(epochs=4, batch_size=64, learning_rate=0.01, patience=2)
+
+    def __post_init__(self) -> None:
+        if self.name == "astnn" and self.size % 2:
+            raise OktError("code_encoder.size must be even: ASTNN gives half of it to each direction of its GRU.")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def fit_course(
     rows: pl.DataFrame, problems: pl.DataFrame, prompts: np.ndarray, code: np.ndarray, settings: TracerSettings
 ) -> Course:
     """Learn from training rows. `prompts` has a vector for each of `problems`, and `code` one for each row."""
-    seen = np.unique(problem_index(rows, problems))
+    seen = problem_index(rows.select("problem_id").unique().sort("problem_id"), problems)
     kinds = (FIRST, ~FIRST)
     usual = [rows.select(success_rate(kind, 0.5)).item() for kind in kinds]
     success = rows.group_by("problem_id").agg(success=pl.concat_list(map(success_rate, kinds, usual)))

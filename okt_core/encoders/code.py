@@ -1,0 +1,65 @@
+"""Source text to vectors: parsers, then a tree encoder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from okt_core.encoders.cache import cache_file, cached
+from okt_core.encoders.trees import TreeEncoder
+from okt_core.files import read_json, write_json
+from okt_core.logs.schema import content_hash
+from okt_core.settings import Language
+from okt_core.syntax.parsing import parse_programs
+from okt_core.syntax.settings import ParserName, ParsingSettings
+from okt_core.training.batches import chunks
+from okt_core.training.checkpoints import digest
+
+PARSERS = "parsers.json"
+PARSED_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class CodeEncoder:
+    trees: TreeEncoder
+    language: Language
+    parsers: list[ParserName]
+
+    @property
+    def size(self) -> int:
+        return self.trees.size
+
+    @property
+    def identity(self) -> str:
+        return f"{self.trees.settings.name}-{digest([self.trees.identity, self.language, self.parsers])}"
+
+    def cache_file(self, cache: Path) -> Path:
+        return cache_file(cache / "code", self.identity)
+
+    def embed(self, codes: Sequence[str], cache: Path | None = None) -> np.ndarray:
+        """Float32 (codes, size), with zeros where code does not parse. Only code that `cache` lacks is parsed."""
+        texts = pl.Series(codes, dtype=pl.String)
+        keys = pl.Series([content_hash(code) for code in texts], dtype=pl.String)
+
+        def compute(new: np.ndarray) -> np.ndarray:
+            return np.vstack([self.compute(texts.gather(chunk).to_list()) for chunk in chunks(new, PARSED_AT_ONCE)])
+
+        return cached(cache and self.cache_file(cache), keys, self.size, compute)
+
+    def compute(self, codes: list[str]) -> np.ndarray:
+        trees = parse_programs(codes, self.language, ParsingSettings({self.language: self.parsers}))
+        parsed = trees["reason"].is_null()
+        vectors = np.zeros((len(codes), self.size), np.float32)
+        vectors[parsed.to_numpy()] = self.trees.compute(trees.filter(parsed))
+        return vectors
+
+    def save(self, folder: Path) -> None:
+        self.trees.save(folder)
+        write_json({"language": self.language, "parsers": self.parsers}, folder / PARSERS)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(TreeEncoder.load(folder), **read_json(folder / PARSERS))

@@ -1,0 +1,33 @@
+"""Embed the live log, with the keys that join its vectors to submissions and problems."""
+
+import polars as pl
+
+from okt_core import layout
+from okt_core.encoders import published
+from okt_core.encoders.cache import keep_only
+from okt_core.encoders.code import CodeEncoder
+from okt_core.encoders.prompts import PromptEncoder
+from okt_core.files import whole
+from okt_core.logs.schema import Log
+
+
+def run() -> dict[str, float]:
+    log = Log.load(layout.LIVE)
+    code, text = CodeEncoder.load(layout.CODE_ENCODER), PromptEncoder.load(layout.PROMPT_ENCODER)
+    programs = log.submissions.select("code_hash", "code").unique("code_hash").sort("code_hash")
+    prompts = log.problems.unique("prompt_hash").sort("prompt_hash")
+
+    vectors = code.embed(programs["code"].to_list(), layout.VECTOR_CACHE)
+    keep_only(code.cache_file(layout.VECTOR_CACHE), programs["code_hash"])  # so a withdrawn student's vectors go too
+    code_table = published.vector_table(programs["code_hash"], vectors).filter(pl.Series(vectors.any(axis=1)))
+    prompt_vectors = text.embed(prompts["prompt"].to_list(), layout.VECTOR_CACHE)
+
+    with whole(layout.EMBEDDINGS) as draft:
+        for name, table, encoder in (
+            (published.CODE, code_table, code.identity),
+            (published.SUBMISSIONS, log.submissions.select(published.SUBMISSION_COLUMNS), code.identity),
+            (published.PROMPTS, published.vector_table(prompts["prompt_hash"], prompt_vectors), text.identity),
+            (published.PROBLEMS, log.problems.select(published.PROBLEM_COLUMNS), text.identity),
+        ):
+            published.write(table, draft / name, encoder)
+    return {"programs": len(code_table), "prompts": len(prompts)}
