@@ -8,7 +8,7 @@ from importlib.resources import files
 import numpy as np
 
 from okt_core.bags import ngrams
-from okt_core.evaluation.structure import find_structures
+from okt_core.evaluation.structure import Structure, find_structures
 from okt_core.settings import Language
 from okt_core.syntax.lexer import lex
 
@@ -30,12 +30,17 @@ class CodeBleu:
     """Analyses each distinct program once, and then compares any two of them."""
 
     def __init__(self, codes: Iterable[str], language: Language) -> None:
-        distinct = list(dict.fromkeys(codes))
-        self._structures = dict(zip(distinct, find_structures(distinct, language), strict=True))
+        self._language: Language = language
+        self._structures: dict[str, Structure] = {}
         self._keywords = set((files("codebleu") / "keywords" / f"{language}.txt").read_text("utf-8").split())
         recent = lru_cache(maxsize=1024)
         self._words = recent(partial(_grams, str.split))
         self._lexemes = recent(partial(_grams, lambda code: lex(code, language).tokens))
+        self.add(codes)
+
+    def add(self, codes: Iterable[str]) -> None:
+        if new := [code for code in dict.fromkeys(codes) if code not in self._structures]:
+            self._structures.update(zip(new, find_structures(new, self._language), strict=True))
 
     def bag(self, code: str) -> list[Hashable]:
         """CodeBLEU's own features, for `bags.overlap`."""
@@ -83,7 +88,8 @@ def parts(counts: np.ndarray) -> np.ndarray:
 
 def codebleu(counts: np.ndarray) -> np.ndarray:
     """The plain mean of the parts: of a corpus, given summed counts, or of each pair, given a row for each."""
-    return np.where(counts[..., PAIRS] > 0, np.nanmean(parts(counts), axis=-1), np.nan)
+    mean = np.nanmean(parts(counts), axis=-1)
+    return np.where(counts[..., PAIRS] > 0, mean, np.nan)
 
 
 def corpus_codebleu(predicted: Sequence[str], actual: Sequence[str], language: Language) -> float:

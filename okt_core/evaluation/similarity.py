@@ -19,6 +19,10 @@ def similarity(predicted: str, actual: str) -> float:
     return 2 * sum(size for _, _, size in matching_blocks(left, right)) / total if total else 1.0
 
 
+def length(code: str) -> int:
+    return len(_TOKEN.findall(code))
+
+
 def edit(before: Sequence[str], after: Sequence[str]) -> Edit:
     before, after = before[:MAX_TOKENS], after[:MAX_TOKENS]
     removed, added = set(range(len(before))), Counter(after)
