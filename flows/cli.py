@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option, Typer, confirm
 
 from flows.environment import prepare_environment
 from okt_core.errors import OktError
@@ -136,6 +136,67 @@ def grid(
     from flows.grid import run_grid
 
     run_grid(out, seeds, [*(splits or []), *(more_splits or [])])
+
+
+@app.command()
+def retrain() -> None:
+    """Train again, on the log as it now stands."""
+    from flows.runs import retrain
+
+    retrain()
+
+
+@app.command()
+def purge(yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False) -> None:
+    """Delete every old version of the data and the models."""
+    from flows.purge import REMAINS, purge, require_current
+
+    require_current()
+    if not yes:
+        confirm("Delete every old version, here and in the remotes? It cannot be undone.", abort=True)
+    purge()
+    print(REMAINS)
+
+
+@app.command()
+def deploy(cron: Cron = None, retrain_cron: RetrainCron = None) -> None:
+    """Register this workspace's flows with the Prefect server."""
+    from flows.deployments import deploy
+
+    deploy(cron, retrain_cron)
+
+
+@app.command()
+def worker(pool: Annotated[str, Option(metavar="NAME", help="The pool to work for, as cpu or gpu.")]) -> None:
+    """Do a pool's work in this workspace, or this clone of one."""
+    from flows.services import work
+
+    work(pool)
+
+
+@app.command()
+def serve(
+    cron: Cron = None,
+    retrain_cron: RetrainCron = None,
+    port: Annotated[int, Option(min=1, max=65535, help="On 127.0.0.1.")] = 4200,
+) -> None:
+    """Start a Prefect server and a worker on this machine."""
+    from flows.services import serve
+
+    serve(port, cron, retrain_cron)
+
+
+@embeddings.command()
+def pull(
+    repo: Annotated[str, Argument(help="The path or git URL of a workspace.")],
+    rev: Annotated[str | None, Option("--rev", metavar="REV", help="A commit, branch, tag or recorded run.")] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write the four Parquet files.")] = Path("embeddings"),
+) -> None:
+    """Fetch the embeddings, and their join keys, alone."""
+    from okt_core.embeddings import download_embeddings
+
+    download_embeddings(repo, out, rev)
+    print(f"Wrote the embeddings to {out}.")
 
 
 def main() -> None:

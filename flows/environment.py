@@ -18,9 +18,7 @@ NO_TELEMETRY = {
 def prepare_environment() -> None:
     os.environ.update(NO_TELEMETRY)
     # dvc.yaml calls `okt` by name, which must work when the virtual environment is not activated.
-    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
-    if scripts not in path.split(os.pathsep):
-        os.environ["PATH"] = scripts + os.pathsep + path
+    os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ.get("PATH", "")
 
 
 def configured_server() -> str | None:

@@ -2,10 +2,14 @@
 
 import importlib
 import inspect
+import logging
 import math
 import os
 import subprocess
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -16,11 +20,12 @@ from flows.graph import FINGERPRINT, declared_stages
 from flows.locks import inside_run, refuse_if_running
 from okt_core import layout
 from okt_core.errors import OktError
-from okt_core.files import read_json, write_json
+from okt_core.files import read_json, whole, write_json
 from okt_core.params import Params
 
 Figures = dict[str, float]
 CORPUS = Path("data/corpus")
+OUTCOMES = layout.SCRATCH / "stages"
 
 
 def run_stage(name: str) -> None:
@@ -40,10 +45,9 @@ def run_stage(name: str) -> None:
         work = partial(call, name, params)
     # A pipeline run has opened the stage's flow already.
     if not inside_run() and (orchestration.always_prefect or configured_server()):
-        from flows.tracking import require_server, stage_flow
+        from flows.tracking import run_tracked
 
-        require_server(or_temporary=True)
-        stage_flow(name, work)
+        run_tracked(name, work)
     else:
         work()
 
@@ -59,8 +63,10 @@ def begin_run() -> None:
 
 def call(name: str, params: Params) -> Figures:
     """Call a stage's run() with the sections that its parameters name."""
-    run = importlib.import_module(f"okt_core.stages.{name}").run
-    returned = run(**{section: getattr(params, section) for section in inspect.signature(run).parameters}) or {}
+    show_training(name)
+    with noting_errors(name):
+        run = importlib.import_module(f"okt_core.stages.{name}").run
+        returned = run(**{section: getattr(params, section) for section in inspect.signature(run).parameters}) or {}
     figures = {key: float(value) for key, value in returned.items() if value is not None and math.isfinite(value)}
     if os.environ.get("RANK", "0") == "0":
         write_json(figures, figures_file(name))
@@ -74,5 +80,34 @@ def launch(name: str, processes: int) -> Figures:
     return read_json(figures_file(name))
 
 
+def show_training(name: str) -> None:
+    """Print each epoch's losses, and keep them for the stage's flow run. Training's log names no student."""
+    OUTCOMES.mkdir(parents=True, exist_ok=True)
+    logger = logging.getLogger("okt_core.training")
+    logger.handlers = [logging.StreamHandler(), logging.FileHandler(log_file(name), "w", "utf-8", delay=True)]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+
+
+@contextmanager
+def noting_errors(name: str) -> Iterator[None]:
+    """Keep the cause of a failure in the workspace, since nobody watches the terminal of a scheduled run."""
+    try:
+        yield
+    except Exception as error:
+        with whole(error_file(name)) as draft:
+            cause = f"{error}\n" if isinstance(error, OktError) else traceback.format_exc()
+            draft.write_text(cause, encoding="utf-8")
+        raise
+
+
 def figures_file(name: str) -> Path:
-    return layout.SCRATCH / "figures" / f"{name}.json"
+    return OUTCOMES / f"{name}.json"
+
+
+def log_file(name: str) -> Path:
+    return OUTCOMES / f"{name}.log"
+
+
+def error_file(name: str) -> Path:
+    return OUTCOMES / f"{name}.error.txt"

@@ -1,0 +1,125 @@
+"""A private copy of OKT with toy stages added, and workspaces that run it as a user would."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sysconfig
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from flows.environment import NO_TELEMETRY
+from flows.workspace import TEMPLATE, TEMPLATE_FILES
+
+TOY = Path(__file__).with_name("toy")
+CLASS = "student,problem,order,score,code\n" + "".join(
+    f"{student},sum,1,1,int {student}() {{ return 1; }}\n" for student in ("ada", "grace", "edsger")
+)
+
+
+class Lab:
+    """Runs commands on the copy, with no settings from the machine, and stops what it started."""
+
+    def __init__(self, root):
+        self.root, self.code, self.processes = root, root / "code", []
+        for package in ("flows", "okt_core"):
+            shutil.copytree(TEMPLATE / package, self.code / package, ignore=shutil.ignore_patterns("__pycache__"))
+        for file in (*TEMPLATE_FILES, "params.yaml"):
+            (self.code / file).parent.mkdir(exist_ok=True)
+            shutil.copy(TEMPLATE / file, self.code / file)
+        shutil.copytree(TOY / "stages", self.code / "okt_core/stages", dirs_exist_ok=True)
+        # Tiny training would otherwise end before its first checkpoint.
+        with (self.code / "okt_core/training/loop.py").open("a") as loop:
+            loop.write("CHECKPOINT_SECONDS = 0\n")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "AWS_", "GIT_", "DVC_"))}
+        self.environment = {
+            **inherited,
+            **NO_TELEMETRY,
+            "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
+            "PYTHONPATH": str(self.code),
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONUNBUFFERED": "1",
+            "OMP_NUM_THREADS": "1",
+            "PREFECT_HOME": str(root / "prefect"),
+            "DVC_SITE_CACHE_DIR": str(root / "dvc"),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "AWS_ACCESS_KEY_ID": "testing",
+            "AWS_SECRET_ACCESS_KEY": "testing",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
+    def run(self, folder, *command, fails=False, **environment):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=folder,
+            env=self.environment | environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=900,
+        )
+        assert bool(done.returncode) == fails, done.stdout
+        return done.stdout
+
+    def start(self, folder, *command, **environment):
+        log = self.root / f"process-{len(self.processes)}.log"
+        with log.open("w") as out:
+            process = psutil.Popen(
+                list(map(str, command)), cwd=folder, env=self.environment | environment, stdout=out, stderr=out
+            )
+        process.log = log
+        self.processes.append(process)
+        return process
+
+    def kill(self, process):
+        """As a power cut would: the process and all that it started."""
+        if process.poll() is None:
+            for each in [process, *process.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+            process.wait()
+
+    def toy_workspace(self, name, *settings):
+        (self.root / "class.csv").write_text(CLASS)
+        self.run(self.root, "okt", "init", name, "--data", "class.csv", *(f"--set={each}" for each in settings))
+        folder = self.root / name
+        shutil.copy(TOY / "pipeline.yaml", folder / "dvc.yaml")
+        shutil.rmtree(folder / "trajectories")
+        self.commit(folder)
+        return folder
+
+    def commit(self, folder):
+        self.run(folder, "git", "add", "--all")
+        self.run(folder, "git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "--message=Work")
+
+    def clone(self, folder, name):
+        self.run(self.root, "git", "clone", folder, name)
+        return self.root / name
+
+    @staticmethod
+    def free_port():
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            return probe.getsockname()[1]
+
+    @staticmethod
+    def until(condition, every=0.5):
+        deadline = time.monotonic() + 900
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "gave up waiting"
+            time.sleep(every)
+        return result
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    yield lab
+    for process in lab.processes:
+        lab.kill(process)

@@ -1,0 +1,37 @@
+import shutil
+
+import pytest
+
+from flows.fingerprints import fingerprints
+
+SOURCES = {
+    "stages/train.py": "from core.models import net\n",
+    "stages/report.py": "def run():\n    if True:\n        from core.pages.html import render\n",
+    "models/net.py": "import torch\nimport core.shared\n",
+    "models/unused.py": "",
+    "pages/html.py": "from core.shared import x\nfolder = __file__\n",
+    "pages/templates/page.html": "",
+    "shared.py": "import core.models.net\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        ("stages/train.py", {"train"}),
+        ("shared.py", {"train", "report"}),
+        ("pages/html.py", {"report"}),
+        ("pages/templates/page.html", {"report"}),
+        ("models/unused.py", set()),
+        ("pages/__pycache__/html.pyc", set()),
+    ],
+)
+def test_an_edit_changes_the_stages_that_reach_it_and_a_move_changes_none(tmp_path, edited, expected):
+    before, after = tmp_path / "before/core", tmp_path / "after/core"
+    for name, text in SOURCES.items():
+        (before / name).parent.mkdir(parents=True, exist_ok=True)
+        (before / name).write_text(text)
+    shutil.copytree(before, after)
+    (after / edited).parent.mkdir(exist_ok=True)
+    (after / edited).write_text(SOURCES.get(edited, "") + "edited = 1\n")
+    assert {stage for stage, _ in fingerprints(after).items() - fingerprints(before).items()} == expected
