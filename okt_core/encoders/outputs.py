@@ -1,4 +1,4 @@
-"""What an encoder learns to predict of a program: its problem, its score, and which of that problem's outputs it gives."""
+"""What an encoder learns to predict of a program: its problem, its score and its output."""
 
 from typing import NamedTuple
 

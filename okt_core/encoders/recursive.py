@@ -1,4 +1,4 @@
-"""The recursive encoder of Wang et al. (2017): learned leaves, each node from its children, and the root as the vector."""
+"""The recursive encoder (Wang et al., 2017): learned leaves, each node from its children, the root as the vector."""
 
 import torch
 from torch import nn

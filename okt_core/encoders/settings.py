@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from okt_core.errors import OktError
@@ -13,7 +13,9 @@ class CodeEncoderSettings(Settings):
     node_size: Size = 32  # of the vector of a node inside the network
     max_nodes: Size = 2000  # a larger tree is cut to its first nodes, in preorder
     max_programs: Size = 20000  # training takes a seeded sample where there are more distinct programs
-    training: TrainingSettings = TrainingSettings(epochs=4, batch_size=64, learning_rate=0.01, patience=2)
+    training: TrainingSettings = field(
+        default_factory=lambda: TrainingSettings(epochs=4, batch_size=64, learning_rate=0.01, patience=2)
+    )
 
     def __post_init__(self) -> None:
         if self.name == "astnn" and self.size % 2:

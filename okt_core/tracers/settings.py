@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from okt_core.errors import OktError
@@ -17,7 +17,9 @@ class TracerSettings(Settings):
     heads: Size = 2  # AKT's attention heads
     slots: Size = 16  # DKVMN's memory slots
     pretrain: bool = True  # false leaves the tracer untrained until joint training
-    training: TrainingSettings = TrainingSettings(epochs=15, batch_size=8, learning_rate=0.003, patience=4)
+    training: TrainingSettings = field(
+        default_factory=lambda: TrainingSettings(epochs=15, batch_size=8, learning_rate=0.003, patience=4)
+    )
 
     def __post_init__(self) -> None:
         if not self.inputs:
