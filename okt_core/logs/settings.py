@@ -26,6 +26,7 @@ class LogSettings(Settings):
     columns: dict[Role, str] = field(default_factory=dict)  # for names that are not recognised, as {student: Login}
     time_format: str | None = None  # as "%d/%m/%Y %H:%M", where day and month could be confused
     max_score: Rate | None = None  # full marks, where scores are points and the log has no column for the maximum
+    decimal_mark: Literal[".", ","] | None = None  # where a score such as 1,250 could be read both ways
     encoding: str = "utf-8"  # of text files, as cp1252 or utf-16
     edition: Count = 0  # raise it to accept a log that lacks submissions which the last one had
 

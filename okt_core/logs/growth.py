@@ -1,0 +1,67 @@
+"""A log from one export to the next: it may grow and be regraded, and only an exclusion may shrink it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from okt_core.errors import OktError
+from okt_core.files import read_json, whole, write_json
+from okt_core.logs.pooling import unmatched
+from okt_core.logs.schema import Log
+from okt_core.logs.settings import LogSettings
+from okt_core.logs.tables import decode
+
+_ORIGIN = "origin.json"
+
+
+def read_excluded(path: Path) -> list[str]:
+    lines = decode(path.read_bytes(), "utf-8", path).split("\n") if path.exists() else []
+    return sorted({line.strip() for line in lines} - {""})
+
+
+def drop_students(table: pl.DataFrame, students: list[str]) -> pl.DataFrame:
+    return table.filter(~pl.col("student_id").is_in(students).fill_null(False))
+
+
+def without(log: Log, students: list[str]) -> Log:
+    return replace(
+        log, submissions=drop_students(log.submissions, students), set_aside=drop_students(log.set_aside, students)
+    )
+
+
+def origin_of(settings: LogSettings) -> dict[str, Any]:
+    """The settings that shape a log, in the form that JSON gives back on any machine."""
+    return vars(settings) | {
+        "path": [path.as_posix() for path in settings.paths],
+        "prompts": settings.prompts and Path(settings.prompts).as_posix(),
+        "split_file": None,
+    }
+
+
+def save_with_origin(log: Log, origin: dict[str, Any], folder: Path) -> None:
+    with whole(folder) as draft:
+        log.save(draft)
+        write_json(origin, draft / _ORIGIN)
+
+
+def saved_origin(folder: Path) -> dict[str, Any] | None:
+    return read_json(folder / _ORIGIN) if (folder / _ORIGIN).exists() else None
+
+
+def refuse_shrinkage(new: Log, settings: LogSettings, last: Path, excluded: list[str]) -> None:
+    """Raise if the new log lacks submissions that the one saved at `last` has."""
+    origin = saved_origin(last)
+    if origin is None or origin["edition"] != settings.edition:
+        return
+    old = without(Log.load(last), excluded).submissions
+    moved = origin["path"] != origin_of(settings)["path"]
+    if moved and old.join(new.submissions, on="student_id", how="semi").is_empty():
+        return  # Another path and other students: the user has turned to another course.
+    if (lost := unmatched(old, new.submissions)).height:
+        raise OktError(
+            f"The export lacks {lost.height} of the {old.height} submissions that the last one had, so it may be only "
+            f"partly copied. It was refused, and {last} is unchanged. Copy it again or, if the change is deliberate, "
+            f"set log.edition to {settings.edition + 1} in params.yaml."
+        )

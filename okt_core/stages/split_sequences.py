@@ -1,0 +1,29 @@
+"""Split the students, and only then cut their histories into sequences."""
+
+import polars as pl
+
+from okt_core import layout
+from okt_core.files import write_table
+from okt_core.logs.roster import ROSTER, grow_roster
+from okt_core.logs.schema import SUBMISSION_KEY, Log
+from okt_core.logs.sequences import to_sequences
+from okt_core.logs.settings import SplitSettings
+from okt_core.logs.splits import check_sides, split_rows
+
+
+def run(split: SplitSettings) -> dict[str, float]:
+    parsed = pl.read_parquet(layout.TREES, columns=SUBMISSION_KEY).with_columns(parsed=True)
+    submissions = Log.load(layout.SNAPSHOT).submissions.join(parsed, SUBMISSION_KEY, "left", maintain_order="left")
+    submissions = submissions.with_columns(pl.col("parsed").fill_null(False))
+
+    # Other shares ask for another split, so the roster stands only while they do.
+    shares = f"{split.validation} {split.test}"
+    standing = layout.ROSTER.exists() and pl.read_parquet_metadata(layout.ROSTER).get("shares") == shares
+    roster = pl.read_parquet(layout.ROSTER) if standing else ROSTER.to_frame()
+    roster = grow_roster(roster, submissions["student_id"], pl.read_parquet(layout.ASSIGNED), split)
+
+    sequences = to_sequences(split_rows(submissions, roster, split), split)
+    check_sides(sequences, split)
+    write_table(roster, layout.ROSTER, {"shares": shares})
+    write_table(sequences, layout.SEQUENCES)
+    return {f"{side}_submissions": count for side, count in sorted(sequences["split"].value_counts().iter_rows())}

@@ -1,0 +1,23 @@
+"""Which tokens name variables, judged from their neighbours so that broken code works too."""
+
+import keyword
+
+RESERVED = frozenset(keyword.kwlist) | frozenset(
+    "boolean break byte case catch char const default do double enum extends false final float instanceof int long "
+    "new null private protected public short signed sizeof static struct switch this throw throws true typedef "
+    "unsigned void".split()
+)
+
+
+def is_name(token: str) -> bool:
+    return token.isidentifier() and token not in RESERVED
+
+
+def variable_positions(tokens: list[str]) -> list[int]:
+    """Names that are not called, not members, and not capitalised as types and constants are."""
+    padded = ["", *tokens, ""]
+    return [
+        at
+        for at, token in enumerate(tokens)
+        if is_name(token) and not token[0].isupper() and padded[at] != "." and padded[at + 2] != "("
+    ]
