@@ -1,6 +1,7 @@
 """Code.org's Hour of Code release, from its folder or its zip."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ NUMBER = re.compile(r"-?\d{1,18}")
 ASTS = pl.Schema({"ast_id": pl.Int64, "labels": pl.List(pl.String), "parents": pl.List(pl.Int32), "score": pl.Int64})
 STUDENTS = pl.Schema({"student_id": pl.String, "ast_ids": pl.List(pl.Int64), "solved_next": pl.Boolean})
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Release:
@@ -45,7 +48,16 @@ def read_release(path: Path, exercise: str) -> Release:
         "ast_ids": [paths[key] for key in path_ids.values()],
         "solved_next": [student in solvers for student in path_ids],
     }
-    return Release(pl.DataFrame(asts, ASTS), pl.DataFrame(students, STUDENTS).sort("student_id"))
+    release = Release(pl.DataFrame(asts, ASTS), pl.DataFrame(students, STUDENTS).sort("student_id"))
+    gaps = {
+        "students have no trajectory, and are left out": (release.students["ast_ids"].list.len() == 0).sum(),
+        "ASTs have no file, and are embedded as zeros": release.asts["labels"].null_count(),
+        "ASTs have no score, and count as failing": release.asts["score"].null_count(),
+    }
+    for gap, size in gaps.items():
+        if size:
+            logger.warning("%s: %d %s.", path, size, gap)
+    return release
 
 
 @contextmanager

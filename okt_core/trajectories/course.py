@@ -6,13 +6,17 @@ from typing import Self
 
 import polars as pl
 
+from okt_core.errors import OktError
 from okt_core.files import whole, write_table
 from okt_core.logs.hour_of_code import FULL_MARKS, Release
+from okt_core.logs.roster import ROSTER, grow_roster
 from okt_core.logs.schema import EXERCISE_KEY, SUBMISSION_KEY, content_hash
+from okt_core.logs.settings import SplitSettings
 from okt_core.trajectories.schema import ATTEMPTS, KEY, TRAJECTORIES
 from okt_core.trajectories.settings import Exercise, Success
 
 NEXT_EXERCISE = {"hoc4": "hoc5", "hoc18": "hoc19"}
+PAPER_SPLIT = SplitSettings(validation=0.1, test=0.1)  # 90/10, with a ninth of the 90 kept to stop training early
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,14 @@ class Course:
     @property
     def has_many_exercises(self) -> bool:
         return self.trajectories.filter(pl.col("split") == "train")["position"].n_unique() > 1
+
+    def check_sides(self) -> None:
+        labelled = self.trajectories.drop_nulls("success")["split"]
+        for side in ("train", "test"):
+            if side not in labelled:
+                raise OktError(
+                    f"No {side} student went on from one problem to another, so there is nothing to predict."
+                )
 
     def save(self, folder: Path) -> None:
         with whole(folder) as draft:
@@ -61,7 +73,7 @@ def from_log(submissions: pl.DataFrame, trees: pl.DataFrame, roster: pl.DataFram
     return _assemble(attempts, trees, roster)
 
 
-def from_release(release: Release, exercise: Exercise, roster: pl.DataFrame) -> Course:
+def from_release(release: Release, exercise: Exercise) -> Course:
     """A student who never tried the next exercise counts as not solving it. One with no attempts is left out."""
     trees = _hash_trees(release.asts.drop_nulls("labels"))
     attempts = (
@@ -81,7 +93,8 @@ def from_release(release: Release, exercise: Exercise, roster: pl.DataFrame) -> 
             tests=None,
         )
     )
-    return _assemble(attempts, trees, roster)
+    nobody = ROSTER.to_frame()
+    return _assemble(attempts, trees, grow_roster(nobody, attempts["student_id"], nobody, PAPER_SPLIT))
 
 
 def _hash_trees(trees: pl.DataFrame) -> pl.DataFrame:

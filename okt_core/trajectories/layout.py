@@ -6,6 +6,7 @@ ROOT = Path("data/trajectories")
 SIMULATED = ROOT / "simulated.zip"
 COURSE = ROOT / "course"
 ENCODER = ROOT / "encoder"
+ACCURACY = ENCODER / "accuracy.json"
 VECTORS = ROOT / "vectors.parquet"
 PREDICTIONS = ROOT / "predictions.parquet"
 METRICS = ROOT / "metrics.json"

@@ -5,7 +5,6 @@ from typing import TypedDict
 import numpy as np
 import polars as pl
 
-from okt_core.errors import OktError
 from okt_core.evaluation.intervals import Interval, Resampled, interval
 from okt_core.evaluation.settings import EvaluationSettings
 from okt_core.trajectories.schema import BASELINES, LONGEST, LSTMS, SHORTEST, TITLES
@@ -48,8 +47,6 @@ def choose(predictions: pl.DataFrame) -> str:
 def summarise(predictions: pl.DataFrame, settings: EvaluationSettings) -> Metrics:
     """`predictions` are those of one run or of several folds, with the chosen model's repeated in the column CHOSEN."""
     rows = predictions.filter(split="test").drop_nulls("success")
-    if rows.is_empty():
-        raise OktError("No test student went on to a second problem, so there is no trajectory to score.")
 
     def score(groups: dict[str, pl.DataFrame]) -> dict[str, Group]:
         return {name: _score(group, settings) for name, group in groups.items() if len(group)}

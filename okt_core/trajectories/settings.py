@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Literal
 
 from okt_core import layout
+from okt_core.encoders.settings import CodeEncoderSettings
 from okt_core.settings import Count, Settings, Share, Size
 from okt_core.training.settings import TrainingSettings
 
@@ -24,7 +25,7 @@ class LstmSettings(Settings):
     dropout: Share = 0.3
     max_attempts: Size = 50  # a longer trajectory is read from this many attempts before its end
     training: TrainingSettings = field(
-        default_factory=lambda: TrainingSettings(epochs=30, max_steps=2000, learning_rate=0.01)
+        default_factory=lambda: TrainingSettings(epochs=30, max_steps=2000, batch_size=64, learning_rate=0.005)
     )
 
 
@@ -34,4 +35,16 @@ class TrajectorySettings(Settings):
     exercise: Exercise = "hoc18"  # which part of a release
     success: Success = "first_attempt"  # at a log's next problem; a release only says who solved it in the end
     simulate: list[ReleaseSimulationSettings] = field(default_factory=list)  # zero or one simulated release
+    encoder: CodeEncoderSettings = field(
+        default_factory=lambda: CodeEncoderSettings(
+            name="recursive",
+            size=32,
+            max_programs=80000,
+            training=TrainingSettings(epochs=8, max_steps=4000, batch_size=64, learning_rate=0.01, patience=2),
+        )
+    )
     lstm: LstmSettings = field(default_factory=LstmSettings)
+
+    @property
+    def reads_log(self) -> bool:
+        return self.source == layout.SNAPSHOT

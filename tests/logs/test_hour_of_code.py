@@ -42,6 +42,12 @@ def test_reads_from_any_folder_on_the_way_to_the_exercise(tmp_path, below):
     assert_is_the_sample(read_release(write(tmp_path) / below, "hoc4"))
 
 
+def test_says_what_the_release_lacks(tmp_path, caplog):
+    read_release(write(tmp_path), "hoc4")
+    for gap in ("1 students have no trajectory", "1 ASTs have no file", "1 ASTs have no score"):
+        assert gap in caplog.text
+
+
 def test_reads_a_zip(tmp_path):
     shutil.make_archive(tmp_path / "download", "zip", write(tmp_path))
     assert_is_the_sample(read_release(tmp_path / "download.zip", "hoc4"))
