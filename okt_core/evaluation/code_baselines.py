@@ -12,6 +12,8 @@ from okt_core.logs.schema import EXERCISE_KEY, SUBMISSION_KEY, content_hash
 
 SHARPNESS = 2  # a neighbour's weight is exp(SHARPNESS * likeness)
 
+Likeness = dict[tuple[str, int], np.ndarray]  # of a submission to each answer in its problem's pool
+
 
 class Pool(NamedTuple):
     """Training students' answers to one problem."""
@@ -69,7 +71,9 @@ def _last_code() -> pl.Expr:
 
 
 def _majorities(training: pl.DataFrame) -> dict[str, str]:
-    counted = first_answers(training).group_by("problem_id", "code", maintain_order=True).len()
+    words = pl.col("code").str.extract_all(r"\S+").list.join(" ").alias("words")
+    same = first_answers(training).group_by("problem_id", words, maintain_order=True)
+    counted = same.agg(pl.col("code").first(), pl.len())
     return dict(counted.group_by("problem_id").agg(pl.col("code").get(pl.col("len").arg_max())).iter_rows())
 
 
@@ -84,26 +88,25 @@ def _source_problems(problems: pl.DataFrame, answered: list[str]) -> dict[str, s
 
 def _compare(
     answers: pl.DataFrame, pooled: pl.DataFrame, numbers: dict[str, int], scorer: CodeBleu
-) -> tuple[dict[str, Pool], dict[tuple[str, int], np.ndarray]]:
+) -> tuple[dict[str, Pool], Likeness]:
     """Each problem's pool, and the standardised closeness of each of `answers` to those in its problem's pool."""
-    pools, likeness = {}, {}
+    pools = {}
+    likeness: Likeness = {}
     for (problem,), pool in pooled.group_by("problem_id", maintain_order=True):
         own = answers.filter(problem_id=problem)
-        bags = [scorer.bag(code) for code in (*pool["code"], *own["code"])]
-        within, between = np.split(overlap(bags, bags[: len(pool)]), [len(pool)])
+        codes = pool["code"].to_list()
+        within, between = np.split(scorer.closeness([*codes, *own["code"]], codes), [len(pool)])
         students = np.array([numbers[student] for student in pool["student_id"]])
-        pools[problem] = Pool(students, pool["code"].to_list(), within.copy())
+        pools[problem] = Pool(students, codes, within.copy())
         standard = (between - between.mean(axis=1, keepdims=True)) / (between.std(axis=1, keepdims=True) + 1e-6)
         likeness.update(zip(own[SUBMISSION_KEY].iter_rows(), standard, strict=True))
     return pools, likeness
 
 
-def _neighbours(
-    rows: pl.DataFrame, pools: dict[str, Pool], likeness: dict[tuple[str, int], np.ndarray], numbers: dict[str, int]
-) -> list[str]:
+def _neighbours(rows: pl.DataFrame, pools: dict[str, Pool], likeness: Likeness, numbers: dict[str, int]) -> list[str]:
     chosen = []
     for (student,), history in rows.group_by("student_id", maintain_order=True):
-        total, compared = np.zeros(len(numbers)), 0
+        total, compared = np.zeros((2, len(numbers)))
         for step, problem, source, previous in history["step", "problem_id", "source", "previous"].iter_rows():
             if previous is not None or source is None:
                 chosen.append(previous or "")
@@ -111,9 +114,9 @@ def _neighbours(
                 pool = pools[source]
                 # Where the split is by problem, a pool may hold this student's own later work.
                 others = pool.students != numbers.get(student)
-                weights = np.exp(SHARPNESS * total[pool.students] / max(compared, 1)) * others
+                weights = np.exp(SHARPNESS * total[pool.students] / np.maximum(compared[pool.students], 1)) * others
                 chosen.append(pool.codes[(pool.closeness @ weights * others).argmax()] if others.any() else "")
             if (student, step) in likeness:
                 total[pools[problem].students] += likeness[student, step]
-                compared += 1
+                compared[pools[problem].students] += 1
     return chosen

@@ -1,13 +1,13 @@
 """Corpus-level CodeBLEU, kept as counts for each pair, so that scoring any set of pairs is a sum."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from importlib.resources import files
 
 import numpy as np
 
-from okt_core.bags import ngrams
+from okt_core.bags import Bag, ngrams, overlap
 from okt_core.evaluation.structure import Structure, find_structures
 from okt_core.settings import Language
 from okt_core.syntax.lexer import lex
@@ -42,10 +42,11 @@ class CodeBleu:
         if new := [code for code in dict.fromkeys(codes) if code not in self._structures]:
             self._structures.update(zip(new, find_structures(new, self._language), strict=True))
 
-    def bag(self, code: str) -> list[Hashable]:
-        """CodeBLEU's own features, for `bags.overlap`."""
-        subtrees, edges = self._structures[code]
-        return [*(gram for grams in self._words(code) for gram in grams.elements()), *subtrees, *edges]
+    def closeness(self, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
+        """(left, right): the F1 overlap of each kind of CodeBLEU's features, weighted as CodeBLEU weighs them."""
+        kinds = ([self._bags(code) for code in side] for side in (left, right))
+        left_bags, right_bags = (zip(*bags, strict=True) for bags in kinds)
+        return np.average(list(map(overlap, left_bags, right_bags)), axis=0, weights=[1, 1, 1, 1, 2, 2])
 
     def counts(self, predicted: Sequence[str], actual: Sequence[str], lexed: bool = False) -> np.ndarray:
         """(pairs, WIDTH), on whitespace tokens or the lexer's. Pairs of one problem are quickest side by side."""
@@ -56,6 +57,9 @@ class CodeBleu:
             for pair in dict.fromkeys(pairs)
         }
         return np.array([counted[pair] for pair in pairs], dtype=float).reshape(-1, WIDTH)
+
+    def _bags(self, code: str) -> list[Bag]:
+        return [*self._words(code), *self._structures[code]]
 
     def _token_counts(self, predicted: Grams, actual: Grams) -> list[float]:
         matched = [_shared(*both) for both in zip(predicted, actual, strict=True)]

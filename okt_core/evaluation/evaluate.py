@@ -15,7 +15,7 @@ from okt_core.files import whole, write_json, write_table
 from okt_core.settings import Language
 
 ALL_METRICS = "all_metrics.json"  # among the plots, as `dvc metrics show` gives every figure a column
-HEADLINES = {
+HEADLINES: dict[str, dict[str, tuple[str, ...]]] = {
     "first_attempts": {"codebleu": ("model", "majority", "neighbours"), "auc": ("model", "features")},
     "resubmissions": {"codebleu": ("model", "copy")},
     "all": {"codebleu": ("model", "neighbours"), "length_ratio": ("model",), "auc": ("model", "features")},

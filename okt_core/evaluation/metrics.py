@@ -1,6 +1,6 @@
 """From rows of scores, of one run or several folds, to figures with intervals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,7 @@ def summarise(scores: pl.DataFrame, settings: EvaluationSettings) -> dict[str, A
 
 def _summarise_group(rows: pl.DataFrame, settings: EvaluationSettings) -> dict[str, Any]:
     tests = rows.select("student_id", "tests").drop_nulls().explode("tests").unnest("tests")
-    families = [
+    families: list[tuple[Callable[[pl.DataFrame, Resampled], Figures], pl.DataFrame]] = [
         (_code_figures, rows.filter("parsed")),
         (_correctness_figures, rows),
         (partial(_auc_figures, "test_failure_auc", "failed", "risk"), tests),

@@ -22,6 +22,8 @@ from okt_core.syntax.lexer import lex
 BEST_OF = 5
 CODE_BASELINES = ("majority", "copy", "consensus", "neighbours")
 
+_lex = lru_cache(maxsize=1024)(lex)
+
 
 def score_rows(
     predictions: pl.DataFrame,
@@ -108,4 +110,4 @@ def _score_method(
 def _edit(before: str | None, after: str, language: Language) -> Edit:
     if before is None or before == after:
         return Edit()
-    return edit(lex(before, language).tokens, lex(after, language).tokens)
+    return edit(_lex(before, language).tokens, _lex(after, language).tokens)

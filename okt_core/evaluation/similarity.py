@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 MAX_TOKENS = 3_000  # of each program; matching takes time that grows with the square of this, or faster
 _TOKEN = re.compile(r"\w+|\S")
@@ -10,6 +11,7 @@ _TOKEN = re.compile(r"\w+|\S")
 Edit = Counter[int | str]  # positions of the tokens removed, and the tokens added
 
 
+@lru_cache(maxsize=1024)
 def similarity(predicted: str, actual: str) -> float:
     """`difflib.SequenceMatcher(None, predicted, actual, autojunk=False).ratio()` over words and single marks."""
     if predicted == actual:
@@ -37,8 +39,8 @@ def matching_blocks(left: Sequence[str], right: Sequence[str]) -> Iterator[tuple
 
     Each token is written as one character, so that substring search does in C what difflib does in Python.
     """
-    letters: dict[str, str] = {}
-    a, b = ("".join(letters.setdefault(token, chr(len(letters))) for token in side) for side in (left, right))
+    letters = {token: chr(number) for number, token in enumerate({*left, *right})}
+    a, b = ("".join(map(letters.__getitem__, side)) for side in (left, right))
     pending = [(0, len(a), 0, len(b))]
     while pending:
         a_start, a_end, b_start, b_end = pending.pop()
