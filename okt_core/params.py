@@ -2,21 +2,44 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from okt_core import layout
+from okt_core.encoders.settings import CodeEncoderSettings, PromptEncoderSettings
 from okt_core.errors import OktError
+from okt_core.evaluation.settings import EvaluationSettings
+from okt_core.generator.settings import GeneratorSettings, JointSettings
+from okt_core.logs.settings import LogSettings, SimulationSettings, SnapshotSettings, SplitSettings
 from okt_core.predictor.settings import PredictorSettings
+from okt_core.report.settings import ReportSettings
 from okt_core.settings import Count, Language, Settings
+from okt_core.syntax.settings import ParsingSettings
+from okt_core.tracers.settings import TracerSettings
+from okt_core.trajectories.settings import TrajectorySettings
 
 
 @dataclass(frozen=True)
 class Params(Settings):
     seed: Count = 0
     language: Language = "java"
+    simulate: list[SimulationSettings] = field(default_factory=lambda: [SimulationSettings()])
+    log: LogSettings = field(default_factory=LogSettings)
+    snapshot: SnapshotSettings = field(default_factory=SnapshotSettings)
+    parsing: ParsingSettings = field(default_factory=ParsingSettings)
+    split: SplitSettings = field(default_factory=SplitSettings)
+    code_encoder: CodeEncoderSettings = field(default_factory=CodeEncoderSettings)
+    prompt_encoder: PromptEncoderSettings = field(default_factory=PromptEncoderSettings)
+    tracer: TracerSettings = field(default_factory=TracerSettings)
+    generator: GeneratorSettings = field(default_factory=GeneratorSettings)
+    joint: JointSettings = field(default_factory=JointSettings)
     predictor: PredictorSettings = field(default_factory=PredictorSettings)
+    evaluation: EvaluationSettings = field(default_factory=EvaluationSettings)
+    report: ReportSettings = field(default_factory=ReportSettings)
+    trajectories: TrajectorySettings = field(default_factory=TrajectorySettings)
+    orchestration: dict[str, Any] = field(default_factory=dict)  # flows/ checks this one
 
 
 def load_params(path: Path = layout.PARAMS) -> Params:

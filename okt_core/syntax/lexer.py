@@ -22,7 +22,7 @@ _PATTERNS = {name: re.compile(f"(?P<comment>{comment})|{token}") for name, (comm
 
 
 class Lexed(NamedTuple):
-    """A program without its comments. `gaps[i]` is the space before `tokens[i]`."""
+    """`gaps[i]` is what stands before `tokens[i]`: white space, and comments if they were kept."""
 
     tokens: list[str]
     gaps: list[str]
@@ -31,17 +31,17 @@ class Lexed(NamedTuple):
         return "".join(gap + token for gap, token in zip(self.gaps, self.tokens, strict=True))
 
 
-def lex(code: str, language: Language) -> Lexed:
+def lex(code: str, language: Language, keep_comments: bool = False) -> Lexed:
     tokens: list[str] = []
     gaps: list[str] = []
     end, pending = 0, ""
     for match in _PATTERNS[language].finditer(code):
         gap, end = code[end : match.start()], match.end()
         if match["comment"] is not None and not _is_value(match, gap, tokens):
-            pending = gap if "\n" in gap else pending or " "
+            pending = pending + gap + match[0] if keep_comments else gap if "\n" in gap else pending or " "
             continue
         tokens.append(match[0])
-        gaps.append(gap if "\n" in gap else pending or gap)
+        gaps.append(pending + gap if keep_comments else gap if "\n" in gap else pending or gap)
         pending = ""
     return Lexed(tokens, gaps)
 
