@@ -1,22 +1,69 @@
 """A course's rows as the texts that the generator reads and writes."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from okt_core.generator.examples import Text
+from okt_core.generator.examples import Examples, Text
+from okt_core.generator.model import Generator
 from okt_core.generator.settings import GeneratorSettings
 from okt_core.generator.vocabulary import Vocabulary
 from okt_core.logs.schema import EXERCISE_KEY
 from okt_core.settings import Language
 from okt_core.syntax.lexer import strip_comments
 
-VOCABULARY_TEXTS = 20_000  # more would take longer, and give much the same tokens
+VOCABULARY_ROWS = 20_000  # more would take longer, and give much the same tokens
+VALIDATION_ROWS = 2000  # enough to choose an epoch by, however large the course
 
 
-def text_table(rows: pl.DataFrame, problems: pl.DataFrame, history_tokens: int) -> pl.DataFrame:
-    """For each row: its prompt, its code, and the earlier answer that the generator reads, under a heading."""
+class Part(NamedTuple):
+    """Whole histories, and which of their rows count. The others only lead up to those."""
+
+    rows: pl.DataFrame
+    at: np.ndarray
+
+    def parsed(self) -> np.ndarray:
+        """The rows that count for the code loss."""
+        return self.at[self.rows["parsed"].to_numpy()[self.at]]
+
+
+def training_and_validation(sequences: Path) -> tuple[Part, Part]:
+    rows = pl.scan_parquet(sequences).filter(pl.col("split").is_in(["train", "validation"]))
+    training = rows.filter(split="train").collect()
+    validation = rows.filter((pl.col("split") == "validation").any().over("student_id")).collect()
+    scored = _at_most(np.flatnonzero(validation["split"] == "validation"), VALIDATION_ROWS)
+    return Part(training, np.arange(len(training))), Part(validation, scored)
+
+
+def learn_vocabulary(
+    rows: pl.DataFrame, problems: pl.DataFrame, settings: GeneratorSettings, stripped: Language | None
+) -> Vocabulary:
+    """Learn from one answer for each student and problem, so that resubmitting does not make a phrase common."""
+    last = np.flatnonzero(rows.select(pl.struct(EXERCISE_KEY).is_last_distinct()).to_series())
+    table = _texts(rows, problems, settings.history_tokens)[_at_most(last, VOCABULARY_ROWS)]
+    parts = (
+        part for code, prompt, heading, _ in table.iter_rows() for part in (prompt, heading, _clean(code, stripped))
+    )
+    return Vocabulary.learn(parts, settings.tokens, settings.vocabulary_size)
+
+
+def course_texts(generator: Generator, rows: pl.DataFrame, problems: pl.DataFrame, at: np.ndarray) -> Iterator[Text]:
+    """For the rows `at`: what the generator reads, and the code as the student wrote it."""
+    for code, prompt, heading, earlier in _texts(rows, problems, generator.limits.history)[at].iter_rows():
+        yield Text(prompt, heading + _clean(earlier, generator.stripped), code)
+
+
+def training_examples(generator: Generator, part: Part, problems: pl.DataFrame) -> Examples:
+    """An example for each of `part.parsed()`."""
+    texts = course_texts(generator, part.rows, problems, part.parsed())
+    return generator.encode(text._replace(code=_clean(text.code, generator.stripped)) for text in texts)
+
+
+def _texts(rows: pl.DataFrame, problems: pl.DataFrame, history_tokens: int) -> pl.DataFrame:
+    """For each row: its code, its prompt, and a heading for the earlier answer that the generator reads."""
     prompt = pl.col("problem_id").replace_strict(problems["problem_id"], problems["prompt"], return_dtype=pl.String)
     heading = earlier = pl.lit("")
     if history_tokens:
@@ -29,22 +76,10 @@ def text_table(rows: pl.DataFrame, problems: pl.DataFrame, history_tokens: int) 
     return rows.select("code", prompt=prompt.fill_null(""), heading=heading, earlier=earlier)
 
 
-def texts_of(table: pl.DataFrame, stripped: Language | None, real_code: bool = False) -> Iterator[Text]:
-    """`stripped` names the language whose comments are left out: of the history, and unless `real_code` of the code."""
-
-    def clean(code: str) -> str:
-        return strip_comments(code, stripped) if stripped else code
-
-    for code, prompt, heading, earlier in table.iter_rows():
-        yield Text(prompt, heading + clean(earlier), code if real_code else clean(code))
+def _clean(code: str, stripped: Language | None) -> str:
+    return strip_comments(code, stripped) if stripped else code
 
 
-def learn_vocabulary(
-    rows: pl.DataFrame, problems: pl.DataFrame, settings: GeneratorSettings, stripped: Language | None
-) -> Vocabulary:
-    """Learn from one answer for each student and problem, so that resubmitting does not make a phrase common."""
-    table = text_table(rows, problems, settings.history_tokens).with_columns(earlier=pl.lit(""))
-    last = rows.select(pl.struct(EXERCISE_KEY).is_last_distinct()).to_series().arg_true().to_numpy()
-    chosen = last[np.linspace(0, len(last) - 1, min(len(last), VOCABULARY_TEXTS)).round().astype(int)]
-    parts = (part for text in texts_of(table[chosen], stripped) for part in text)
-    return Vocabulary.learn(parts, settings.tokens, settings.vocabulary_size)
+def _at_most(indices: np.ndarray, most: int) -> np.ndarray:
+    """Evenly spaced, if there are too many."""
+    return indices[np.linspace(0, len(indices) - 1, min(len(indices), most)).round().astype(int)]

@@ -12,8 +12,6 @@ from okt_core.training.history import History
 from okt_core.training.loop import train
 from okt_core.training.settings import TrainingSettings
 
-VALIDATION_ROWS = 2000  # enough to choose an epoch by, however large the course
-
 
 class CodeLoss(nn.Module):
     def __init__(self, generator: Generator) -> None:
@@ -34,14 +32,13 @@ def pretrain(
     name: str,
     checkpoints: Path | None = None,
 ) -> History:
-    def shuffled(examples: Examples, rng: np.random.Generator, most: int | None = None) -> Batches:
-        groups = chunks(rng.permutation(len(examples))[:most], settings.batch_size)
-        return Batches(groups, lambda indices: (examples, indices))
+    def batches(examples: Examples, order: np.ndarray) -> Batches:
+        return Batches(chunks(order, settings.batch_size), lambda indices: (examples, indices))
 
     return train(
         CodeLoss(generator),
-        lambda rng: shuffled(training, rng),
-        shuffled(validation, np.random.default_rng(seed), VALIDATION_ROWS),
+        lambda rng: batches(training, rng.permutation(len(training))),
+        batches(validation, np.arange(len(validation))),
         settings,
         seed=seed,
         name=name,

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from okt_core.settings import Count, Settings, Size, Weight, Within
@@ -23,8 +23,12 @@ class GeneratorSettings(Settings):
     keep_comments: bool = False  # students sign their comments, and a generator can learn them by heart
     pretrain: bool = True  # false skips both the corpus and the course, until joint training
     corpus: str | None = None  # descriptions and code under data/corpus/, to train on before the course
-    corpus_training: TrainingSettings = TrainingSettings(epochs=1, max_steps=1000, batch_size=16)
-    training: TrainingSettings = TrainingSettings(epochs=1, max_steps=500, batch_size=16, learning_rate=0.003)
+    corpus_training: TrainingSettings = field(
+        default_factory=lambda: TrainingSettings(epochs=1, max_steps=1000, batch_size=16)
+    )
+    training: TrainingSettings = field(
+        default_factory=lambda: TrainingSettings(epochs=1, max_steps=500, batch_size=16, learning_rate=0.003)
+    )
 
 
 @dataclass(frozen=True)
@@ -32,5 +36,8 @@ class JointSettings(Settings):
     alignment: AlignmentName = "linear"  # all but linear need a state as wide as the generator
     correctness_weight: Weight = 1.0  # of the correctness loss, beside the code loss; 0 is single-task training
     students_per_batch: Size = 4  # whose submissions make up a batch; the tracer runs once for each
-    tracer_learning_rate: Weight = 0.0001
-    training: TrainingSettings = TrainingSettings(epochs=2, max_steps=1000, batch_size=16, learning_rate=0.002)
+    tracer_learning_rate: Weight = 0.0001  # with its correctness head
+    alignment_learning_rate: Weight = 0.001
+    training: TrainingSettings = field(
+        default_factory=lambda: TrainingSettings(epochs=2, max_steps=1000, batch_size=16, learning_rate=0.002)
+    )
