@@ -23,8 +23,10 @@ CELL = re.compile(r'[^\s,;"]+')
 NUMBER = re.compile(r"-?\d{1,18}")
 
 # The trees are null for an id that trajectories use but that has no file. A score is out of FULL_MARKS, and may be -1.
-ASTS = pl.Schema({"ast_id": pl.Int64, "labels": pl.List(pl.String), "parents": pl.List(pl.Int32), "score": pl.Int64})
-STUDENTS = pl.Schema({"student_id": pl.String, "ast_ids": pl.List(pl.Int64), "solved_next": pl.Boolean})
+ASTS = pl.Schema(
+    {"ast_id": pl.Int64(), "labels": pl.List(pl.String), "parents": pl.List(pl.Int32), "score": pl.Int64()}
+)
+STUDENTS = pl.Schema({"student_id": pl.String(), "ast_ids": pl.List(pl.Int64), "solved_next": pl.Boolean()})
 
 logger = logging.getLogger(__name__)
 

@@ -11,6 +11,7 @@ from okt_core.trajectories.course import Course
 from okt_core.trajectories.lstm import Batch
 from okt_core.trajectories.schema import KEY
 
+MIN_SPREAD = 0.1
 MAX_WEIGHT = 16  # a commoner trajectory is shared among copies, as one huge gradient would only be clipped
 
 
@@ -40,13 +41,19 @@ def lay_out(course: Course, vectors: pl.DataFrame, max_attempts: int) -> tuple[I
         end=pl.col("kept").cum_sum(),
         twin=pl.first("twin").over("programs", "scores", "verdicts", "next_problem_id"),
     )
-    table = torch.tensor(vectors["vector"].to_numpy())
+    taught = vectors["code_hash"].is_in(course.attempts.filter(split="train")["code_hash"].implode())
+    table = torch.tensor(_standardise(vectors["vector"].to_numpy(), taught.to_numpy()))
     inputs = Inputs(
         torch.cat([table.new_zeros(1, table.shape[1]), table]),
         torch.tensor(attempts["program"].to_numpy(), dtype=torch.long),
         torch.tensor(attempts.select("score", "correct", "opens").cast(pl.Float32).to_numpy()),
     )
     return inputs, rows.with_columns(origin="start")
+
+
+def _standardise(vectors: np.ndarray, taught: np.ndarray) -> np.ndarray:
+    """An encoder's tanh leaves many dimensions nearly constant, and those would drown the rest."""
+    return (vectors - vectors[taught].mean(axis=0)) / (vectors[taught].std(axis=0) + MIN_SPREAD)
 
 
 def carry_across(rows: pl.DataFrame) -> pl.DataFrame:

@@ -9,27 +9,27 @@ KEY = ["student_id", "position"]
 # A student's work on one exercise, up to their first attempt at the next. Sorted by KEY.
 TRAJECTORIES = pl.Schema(
     {
-        "student_id": pl.String,
-        "position": pl.Int32,  # from 0, in the order that the student began the exercises
-        "problem_id": pl.String,
-        "next_problem_id": pl.String,
-        "length": pl.Int32,
-        "solved": pl.Boolean,  # whether the last attempt is correct
-        "success": pl.Boolean,  # at the next problem: the label. Null where there is none
-        "split": pl.String,
+        "student_id": pl.String(),
+        "position": pl.Int32(),  # from 0, in the order that the student began the exercises
+        "problem_id": pl.String(),
+        "next_problem_id": pl.String(),
+        "length": pl.Int32(),
+        "solved": pl.Boolean(),  # whether the last attempt is correct
+        "success": pl.Boolean(),  # at the next problem: the label. Null where there is none
+        "split": pl.String(),
     }
 )
 # The attempts of each trajectory. Sorted by KEY, and then in the order that they were made.
 ATTEMPTS = pl.Schema(
     {
-        "student_id": pl.String,
-        "position": pl.Int32,
-        "problem_id": pl.String,
-        "code_hash": pl.String,  # of the tree, so that layout and comments do not count; of the text if there is none
-        "score": pl.Float64,
-        "correct": pl.Boolean,
+        "student_id": pl.String(),
+        "position": pl.Int32(),
+        "problem_id": pl.String(),
+        "code_hash": pl.String(),  # of the tree, so that layout and comments do not count; of the text if there is none
+        "score": pl.Float64(),
+        "correct": pl.Boolean(),
         "tests": pl.List(VERDICT),
-        "split": pl.String,
+        "split": pl.String(),
     }
 )
 

@@ -45,8 +45,7 @@ def test_all_that_precedes_a_label_was_known_before_it(course_of, history):
 def test_a_release_becomes_the_same_tables(tmp_path):
     asts = pl.DataFrame([(0, ["a"], [-1], 100), (5, ["b"], [-1], -1), (9, None, None, None)], ASTS, orient="row")
     students = pl.DataFrame([("1", [5, 9, 0], False), ("2", [], True), ("3", [0, 5], True)], STUDENTS, orient="row")
-    roster = pl.DataFrame({"student_id": ["1", "2", "3"], "split": "train"})
-    from_release(Release(asts, students), "hoc18", roster).save(tmp_path / "course")
+    from_release(Release(asts, students), "hoc18").save(tmp_path / "course")
     course = Course.load(tmp_path / "course")
     assert course.trajectories.select(SHOWN).rows() == [
         ("hoc18", "hoc19", 3, True, False),
