@@ -60,7 +60,7 @@ stages:
   split_sequences:
     desc: Split the students, then cut their histories into sequences
     cmd: okt stage split_sequences
-    params: [seed, split]
+    params: [split]
     deps:
       - data/interim/fingerprints/split_sequences
       - data/interim/snapshot
@@ -126,7 +126,7 @@ stages:
     desc: Train the generator from prompt to code
     cmd: okt stage pretrain_gpt
     meta: {trains: true}
-    params: [seed, generator]
+    params: [seed, language, generator]
     deps:
       - data/interim/fingerprints/pretrain_gpt
       - data/interim/sequences.parquet
@@ -139,7 +139,7 @@ stages:
     desc: Train the tracer and the generator together
     cmd: okt stage train_okt
     meta: {trains: true}
-    params: [seed, joint]
+    params: [seed, generator, joint]
     deps:
       - data/interim/fingerprints/train_okt
       - data/interim/sequences.parquet

@@ -49,6 +49,7 @@ def schedule(cron: str | None) -> CronSchedule | None:
 
 def crash_silent_runs(seconds: float) -> None:
     """Have the server end a run whose coordinator has died, which nothing else is left to do."""
+    reason = f"The worker that ran it gave no sign of life for {seconds:g} s."
     automation = AutomationCore(
         name="okt: end runs whose worker has died",
         trigger=EventTrigger(
@@ -59,7 +60,7 @@ def crash_silent_runs(seconds: float) -> None:
             match_related={"prefect.resource.role": "tag", "prefect.resource.id": f"prefect.tag.{TAG}"},
             for_each={"prefect.resource.id"},
         ),
-        actions=[ChangeFlowRunState(state=StateType.CRASHED, message=f"Its worker was silent for {seconds:g} s.")],
+        actions=[ChangeFlowRunState(name=None, state=StateType.CRASHED, message=reason, force=False)],
     )
     with get_client(sync_client=True) as client:
         for old in client.read_automations_by_name(automation.name):

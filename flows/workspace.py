@@ -1,6 +1,7 @@
 """`okt init`: a folder with git, DVC, the graph and its parameters, in which `dvc repro` runs."""
 
 import logging
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +14,9 @@ from flows.graph import PIPELINES, declared_stages
 from flows.stages import CORPUS
 from okt_core import layout
 from okt_core.errors import OktError
+from okt_core.logs.reading import _may_be_prompts, read_log
+from okt_core.logs.roster import read_assigned
+from okt_core.logs.sources import on_disk
 from okt_core.params import check_params
 
 PACKAGE = Path(__file__).parent
@@ -33,7 +37,8 @@ def create_workspace(
 ) -> None:
     """Make a workspace on a copy of `data`, or on the simulated course if there is none."""
     folder = folder.resolve()
-    data = [path.resolve() for path in data]
+    # A ProgSnap2 main table is nothing without the code states beside it.
+    data = [path.resolve().parent if path.stem.lower() == "maintable" else path.resolve() for path in data]
     inputs = {key: path.resolve() for key, path in {"prompts": prompts, "split_file": split}.items() if path}
     check_paths(folder, [*data, *inputs.values()])
 
@@ -44,9 +49,8 @@ def create_workspace(
     check_orchestration(params, declared_stages(TEMPLATE))
 
     if data:
-        from okt_core.logs.reading import read_log
-
-        read_log(replace(params.log, path=data, prompts=inputs.get("prompts"), split_file=inputs.get("split_file")))
+        log = replace(params.log, path=data, prompts=inputs.get("prompts"), split_file=inputs.get("split_file"))
+        read_assigned(log, read_log(log).submissions["student_id"].unique())
     elif inputs or params.language != "java":
         raise OktError("--prompts, --split and --language need --data. Without it, the course is simulated, in Java.")
 
@@ -55,7 +59,15 @@ def create_workspace(
         paths = [copies[path].as_posix() for path in data]
         merge(document, {"simulate": [], "log.path": paths if len(paths) > 1 else paths[0]})
         merge(document["log"], {key: copies[path].as_posix() for key, path in inputs.items()})
+    if not prompts:
+        copies |= {sheet: copies[path].with_name(sheet.name) for path in data for sheet in sheets_beside(path)}
     build(folder, document, copies)
+
+
+def sheets_beside(log: Path) -> list[Path]:
+    """The files beside a table or a zip in which the reader looks for prompts."""
+    neighbours = log.parent.iterdir() if log.is_file() else []
+    return [path for path in neighbours if path.is_file() and _may_be_prompts(on_disk(path))]
 
 
 def check_paths(folder: Path, sources: list[Path]) -> None:
@@ -76,16 +88,11 @@ def read_preset(name: str) -> dict[str, Any]:
 
 
 def places(sources: list[Path]) -> dict[Path, Path]:
-    """Where each source is copied: under its own name, with as many of its parents as tell it from the others."""
-    sources = list(dict.fromkeys(sources))
-
-    def ending(source: Path) -> tuple[str, ...]:
-        length = 1
-        while any(other != source and other.parts[-length:] == source.parts[-length:] for other in sources):
-            length += 1
-        return source.parts[1:][-length:]
-
-    return {source: layout.RAW.joinpath(*ending(source)) for source in sources}
+    """Where each source is copied: under its own name, with as many of its parents as tell them all apart."""
+    depth = 1
+    while len({source.parts[-depth:] for source in sources}) < len(set(sources)):
+        depth += 1
+    return {source: layout.RAW.joinpath(*source.parts[1:][-depth:]) for source in sources}
 
 
 def build(folder: Path, params: dict[str, Any], copies: dict[Path, Path]) -> None:
@@ -125,8 +132,9 @@ def track(folder: Path, sources: list[Path]) -> None:
     with set_loggers_level(logging.ERROR), Repo.init(str(folder)) as repo:
         with repo.config.edit() as config:
             config["core"] = {"analytics": False, "check_update": False, "remote": REMOTES[0]}
-            # Absolute, so that a clone on this machine finds them too.
-            config["remote"] = {name: {"url": str(folder / ".remotes" / name)} for name in REMOTES}
+            # Absolute, so that a clone on this machine finds them too, where DVC's ASCII-only config allows.
+            root = folder if str(folder).isascii() else Path(os.path.relpath(folder))
+            config["remote"] = {name: {"url": str(root / ".remotes" / name)} for name in REMOTES}
         repo.add([str(folder / source) for source in sources])
     git("add", "--all", folder=folder)
     git("commit", "--no-verify", "--message=Start an OKT workspace", folder=folder)
