@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,9 @@ from flows.graph import PIPELINES, declared_stages
 from flows.stages import CORPUS
 from okt_core import layout
 from okt_core.errors import OktError
-from okt_core.logs.reading import _may_be_prompts, read_log
+from okt_core.logs.finding import find_files
+from okt_core.logs.reading import read_log
 from okt_core.logs.roster import read_assigned
-from okt_core.logs.sources import on_disk
 from okt_core.params import check_params
 
 PACKAGE = Path(__file__).parent
@@ -65,9 +66,9 @@ def create_workspace(
 
 
 def sheets_beside(log: Path) -> list[Path]:
-    """The files beside a table or a zip in which the reader looks for prompts."""
-    neighbours = log.parent.iterdir() if log.is_file() else []
-    return [path for path in neighbours if path.is_file() and _may_be_prompts(on_disk(path))]
+    """The files outside a log in which the reader looks for prompts."""
+    with ExitStack() as opened:
+        return [sheet.path for sheet in find_files(log, opened).sheets if not sheet.path.is_relative_to(log)]
 
 
 def check_paths(folder: Path, sources: list[Path]) -> None:
