@@ -19,7 +19,7 @@ from okt_core.tracers.histories import Histories, HistoryBatch
 from okt_core.tracers.settings import TracerSettings
 from okt_core.tracers.tracer import find_tracer
 from okt_core.training.batches import by_budget
-from okt_core.training.device import device_of, move
+from okt_core.training.device import device_of, full_precision, move
 from okt_core.training.weights import load_weights, read_config, save_model
 
 TRACE_STEPS = 4096  # in one batch of `trace_all`
@@ -38,7 +38,8 @@ class KnowledgeModel(nn.Module):
 
     def trace(self, batch: HistoryBatch) -> tuple[torch.Tensor, torch.Tensor]:
         """For each row asked for, the state before it (rows, size) and the log-odds that it is correct (rows,)."""
-        states = self.tracer(batch.prompts, batch.responses)[batch.student, batch.step]
+        with full_precision(batch.prompts.device):
+            states = self.tracer(batch.prompts, batch.responses)[batch.student, batch.step]
         prompts = batch.prompts[batch.student, batch.step]
         return states, self.head(torch.cat([self.dropout(states), prompts], dim=-1)).squeeze(-1)
 

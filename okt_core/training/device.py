@@ -24,6 +24,11 @@ def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 
 
+def full_precision(device: torch.device) -> torch.autocast:
+    """For small recurrent models: they gain little from 16 bits, and their errors add up over the steps."""
+    return torch.autocast(device.type, enabled=False)
+
+
 def move(batch: Any, device: torch.device) -> Any:
     """The batch with its tensors on `device`, looking inside tuples, lists, dicts and dataclasses."""
     if isinstance(batch, torch.Tensor):
