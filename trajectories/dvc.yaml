@@ -65,10 +65,17 @@ stages:
       - data/trajectories/predictions.parquet
     outs:
       - data/trajectories/accuracy_by_length.csv
-    metrics:
       - data/trajectories/metrics.json
+    metrics:
+      - data/trajectories/headlines.json
 
 plots:
-  - ../data/trajectories/accuracy_by_length.csv:
-      {x: length, y: [per_length, path_score, majority], y_label: test accuracy, title: Accuracy by trajectory length}
-  - ../data/trajectories/encoder/history.csv: {x: epoch, y: [train_loss, validation_loss], title: Program encoder}
+  - accuracy_by_length:
+      x: length
+      y: {../data/trajectories/accuracy_by_length.csv: [per_length, path_score, majority]}
+      y_label: test accuracy
+      title: Accuracy by trajectory length
+  - program_encoder:
+      x: epoch
+      y: {../data/trajectories/encoder/history.csv: [train_loss, validation_loss]}
+      title: Program encoder of the trajectory model

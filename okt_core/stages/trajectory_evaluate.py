@@ -4,7 +4,7 @@ import polars as pl
 
 from okt_core.evaluation.settings import EvaluationSettings
 from okt_core.files import read_json, whole, write_json
-from okt_core.trajectories.layout import ACCURACY, FIGURE, METRICS, PREDICTIONS, SIMULATED
+from okt_core.trajectories.layout import ACCURACY, FIGURE, HEADLINES, METRICS, PREDICTIONS, SIMULATED
 from okt_core.trajectories.metrics import CHOSEN, accuracy_by_length, choose, summarise
 from okt_core.trajectories.settings import TrajectorySettings
 
@@ -23,4 +23,6 @@ def run(evaluation: EvaluationSettings, trajectories: TrajectorySettings) -> dic
     write_json(about | metrics, METRICS)
     with whole(FIGURE) as draft:
         accuracy_by_length(metrics).write_csv(draft)
-    return {f"{name}_auc": scores["auc"]["value"] for name, scores in metrics["pooled"]["all"]["models"].items()}
+    headlines = {f"{name}_auc": scores["auc"]["value"] for name, scores in metrics["pooled"]["all"]["models"].items()}
+    write_json(headlines, HEADLINES)
+    return headlines
