@@ -15,13 +15,14 @@ def _names(**roles: str) -> dict[str, list[str]]:
 
 
 _STUDENT = "subjectid studentid student anonstudentid userid user username login learnerid learner subject sid email"
+_ASSIGNMENT = "assignmentid assignment"
 _PROBLEM = (
-    "problemid problem problemname exerciseid exercise questionid question taskid task itemid item "
-    "assignmentid assignment"
+    f"problemid problem problemname exerciseid exercise questionid question taskid task itemid item {_ASSIGNMENT}"
 )
 LOG_NAMES = _names(
     student=_STUDENT,
     problem=_PROBLEM,
+    assignment=_ASSIGNMENT,
     time="servertimestamp timestamp submittedat submissiontime submittime submitted createdat datetime "
     "clienttimestamp date submissiondate time",
     clock="time",
@@ -45,7 +46,7 @@ LOG_NAMES = _names(
 CODE_STATE_NAMES = _names(code_state="codestateid id", code="code", section="codestatesection")
 PROMPT_NAMES = _names(
     problem=f"{_PROBLEM} id",
-    assignment="assignmentid assignment",
+    assignment=_ASSIGNMENT,
     prompt="requirement prompt description statement problemstatement instructions text question",
     concepts="concepts concept skills topics tags",
 )
@@ -58,8 +59,12 @@ def plain(heading: str) -> str:
 
 
 def with_mapping(names: Names, mapping: Mapping) -> Names:
-    """Let the user's own headings come first, for the roles that `names` has."""
-    return {role: [plain(mapping[role]), *usual] if role in mapping else usual for role, usual in names.items()}
+    """Put the user's own headings first for their roles, and take them from every other role."""
+    own = {role: plain(heading) for role, heading in mapping.items() if role in names}
+    return {
+        role: ([own[role]] if role in own else []) + [name for name in usual if name not in own.values()]
+        for role, usual in names.items()
+    }
 
 
 def find_roles(headings: Iterable[str], names: Names) -> dict[str, str]:
@@ -109,3 +114,9 @@ def identifier(role: str) -> pl.Expr:
     """Ids as text. Where every one is written like 439.0, they were whole numbers that passed through floats."""
     ids = pl.col(role)
     return pl.when(ids.str.contains(r"^\d+\.0$").all()).then(ids.str.strip_suffix(".0")).otherwise(ids).alias(role)
+
+
+def problem_ids(reused: pl.Expr) -> pl.Expr:
+    """Where ids start again in each assignment, the assignment is part of the id, as in hw2/q1."""
+    qualified = pl.coalesce(identifier("assignment") + "/", pl.lit("")) + identifier("problem")
+    return pl.when(reused.any()).then(qualified).otherwise(identifier("problem"))

@@ -4,7 +4,7 @@ import polars as pl
 
 from okt_core.errors import OktError
 from okt_core.logs import progsnap
-from okt_core.logs.columns import LOG_NAMES, Names, by_role, find_roles, identifier, plain, require, with_mapping
+from okt_core.logs.columns import LOG_NAMES, Names, by_role, find_roles, identifier, problem_ids, require, with_mapping
 from okt_core.logs.schema import PASSED, SUBMISSIONS
 from okt_core.logs.scores import number, read_scores, truth
 from okt_core.logs.settings import LogSettings
@@ -21,14 +21,16 @@ def log_names(settings: LogSettings) -> Names:
 
 def looks_like_a_log(table: pl.DataFrame, settings: LogSettings) -> bool:
     roles = find_roles(table.columns, log_names(settings)).keys()
-    return "student" in roles and sum(bool(roles & need.split(" or ")) for need in NEEDS) >= 3
+    return sum(bool(roles & need.split(" or ")) for need in NEEDS) >= 3
 
 
 def read_export(table: pl.DataFrame, file: File, beside: list[File], settings: LogSettings) -> pl.DataFrame:
     """A row for each submission, with a `reason` on those that cannot be used."""
     names = log_names(settings)
     roles = find_roles(table.columns, names)
-    _check_columns(table, roles, settings, file)
+    _check_types(table, roles, file)
+    if table.is_empty():
+        raise OktError(f"{file.path} holds no rows.")
     rows = by_role(table, names)
     if progsnap.holds_events(rows):
         require(table, names, file.path, *NEEDS[:3], "code or code_state")
@@ -41,6 +43,7 @@ def read_export(table: pl.DataFrame, file: File, beside: list[File], settings: L
     if "%" in heading or "percent" in heading:
         rows = rows.with_columns(pl.col("max_score").fill_null("100"))
     rows = _with_outcome(_with_position(rows, settings, file), settings, file)
+    assignments = pl.col("assignment").drop_nulls().n_unique().over("student", "cohort", "problem")
     return rows.select(
         "row",
         "event_id",
@@ -52,18 +55,14 @@ def read_export(table: pl.DataFrame, file: File, beside: list[File], settings: L
         "tests",
         cohort=identifier("cohort"),
         student_id=identifier("student"),
-        problem_id=identifier("problem"),
+        problem_id=problem_ids(reused=assignments > 1),
         code=pl.col("code").str.replace_all(r"\r\n?", "\n"),
         file=pl.lit(file.path.as_posix()),
         reason=_reason(),
     )
 
 
-def _check_columns(table: pl.DataFrame, roles: dict[str, str], settings: LogSettings, file: File) -> None:
-    for role, heading in settings.columns.items():
-        if plain(heading) not in map(plain, table.columns) and role not in roles:
-            columns = ", ".join(table.drop("row").columns)
-            raise OktError(f"log.columns.{role} is {heading!r}, but the columns of {file.path} are: {columns}.")
+def _check_types(table: pl.DataFrame, roles: dict[str, str], file: File) -> None:
     for role, heading in roles.items():
         if role != "tests" and table.schema[heading] != pl.String:
             raise OktError(f"{file.path}: the column {heading!r} holds {table.schema[heading]}, not plain values.")

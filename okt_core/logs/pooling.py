@@ -10,11 +10,11 @@ SOLE_COHORT = "all"
 _IDENTITY = ["student_id", "problem_id", "time", "code"]
 
 
-def pool(exports: list[tuple[str, pl.DataFrame]]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The submissions and the rows set aside, from each export's name and rows."""
+def pool(names: list[str], exports: list[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The submissions and the rows set aside. `names` are the cohorts of rows that state none."""
     rows = pl.concat(
         export.with_columns(pl.col("cohort").fill_null(cohort), export=pl.lit(index))
-        for index, (cohort, (_, export)) in enumerate(zip(_cohorts(exports), exports, strict=True))
+        for index, (cohort, export) in enumerate(zip(_cohorts(names, exports), exports, strict=True))
     )
     event = pl.coalesce("event_id", pl.col("order").cast(pl.String))
     rows = _mark_repeats(rows, [*_IDENTITY, "cohort", "export", event])
@@ -24,8 +24,9 @@ def pool(exports: list[tuple[str, pl.DataFrame]]) -> tuple[pl.DataFrame, pl.Data
     kept = rows.filter(pl.col("reason").is_null())
     set_aside = rows.filter(pl.col("reason").is_not_null()).select(SET_ASIDE.names()).cast(SET_ASIDE)
     if kept.is_empty():
-        first = "Row {row} has this fault: {reason}.".format(**set_aside.row(0, named=True)) if rows.height else ""
-        raise OktError(f"{rows['file'][0] if rows.height else 'The log'} holds no usable submissions. {first}".strip())
+        raise OktError(
+            "No submission is usable. The first, {file}, row {row}: {reason}.".format(**rows.row(0, named=True))
+        )
     return _histories(kept), set_aside
 
 
@@ -35,11 +36,11 @@ def unmatched(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     return old.join(new, on=[*_IDENTITY, "occurrence"], how="anti", nulls_equal=True, maintain_order="left")
 
 
-def _cohorts(exports: list[tuple[str, pl.DataFrame]]) -> list[str]:
+def _cohorts(names: list[str], exports: list[pl.DataFrame]) -> list[str]:
     """Each export's name, unless it mostly repeats the one before, which makes it a later copy of that."""
-    cohorts = [name for name, _ in exports]
+    cohorts = list(names)
     for index in range(1, len(exports)):
-        smaller, larger = sorted((exports[index - 1][1], exports[index][1]), key=len)
+        smaller, larger = sorted(exports[index - 1 : index + 1], key=len)
         if unmatched(smaller, larger).height < smaller.height / 2:
             cohorts[index] = cohorts[index - 1]
     return cohorts if len(set(cohorts)) > 1 else [SOLE_COHORT] * len(cohorts)

@@ -7,10 +7,11 @@ import polars as pl
 
 from okt_core.errors import OktError
 from okt_core.logs.columns import CODE_STATE_NAMES, by_role, identifier, require
+from okt_core.logs.finding import is_named
 from okt_core.logs.schema import PASSED
 from okt_core.logs.scores import truth
 from okt_core.logs.sources import File
-from okt_core.logs.tables import KINDS, read_table
+from okt_core.logs.tables import read_table
 
 _VERDICTS = {"success": PASSED, "testfailed": "failed", "error": "error", "timeout": "timeout"}
 _SOURCE_KINDS = {".java", ".py", ".c", ".h"}
@@ -20,10 +21,6 @@ _LINKS = [
     (["execution"], ["execution"]),
     (["student", "problem", "code_state"], ["student", "problem", "code_state"]),
 ]
-
-
-def is_named(file: File, name: str) -> bool:
-    return file.kind in KINDS and file.path.name.lower().partition(".")[0] == name
 
 
 def holds_events(rows: pl.DataFrame) -> bool:
@@ -48,6 +45,7 @@ def fold_events(events: pl.DataFrame, source: object) -> pl.DataFrame:
     verdicts = pl.struct("test_id", "verdict").filter(pl.col("test_id").is_last_distinct())
     return rows.with_columns(
         pl.col("student").replace("UNKNOWN", None),
+        assignment=pl.lit(None, pl.String),  # ProgSnap2's problem ids are unique without it
         score=pl.col("score").fill_null(_gather(rows, runs, pl.col("score").last())),
         compiled=pl.col("compiled").fill_null(_gather(rows, compiles.drop_nulls("ok"), pl.col("ok").all()).cast(str)),
         tests=_gather(rows, tests.drop_nulls("verdict"), verdicts),

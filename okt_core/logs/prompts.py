@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from okt_core.logs.columns import PROMPT_NAMES, by_role, find_roles, identifier, require
+from okt_core.logs.columns import PROMPT_NAMES, by_role, find_roles, problem_ids, require
 from okt_core.logs.schema import PROBLEMS, content_hash
-from okt_core.logs.scores import truth
+from okt_core.logs.scores import number, truth
 
 SHEET = pl.Schema({name: PROBLEMS[name] for name in ("problem_id", "prompt", "concepts")})
 
@@ -19,18 +19,23 @@ def read_sheet(table: pl.DataFrame, source: object) -> pl.DataFrame:
     others = table.drop("row", *find_roles(table.columns, PROMPT_NAMES).values())
     flags = [pl.when(pl.lit(ticks)).then(pl.lit(name)) for name, ticks in _flags(others).items()]
     return sheet.select(
-        problem_id=identifier("problem"),
+        problem_id=problem_ids(
+            reused=(pl.col("prompt").n_unique().over("problem") > 1) & pl.col("problem").is_not_null()
+        ),
         prompt=pl.col("prompt").str.replace_all(r"\r\n?", "\n"),
         concepts=pl.concat_list(listed.fill_null([]), *flags).list.drop_nulls(),
     ).cast(SHEET)
 
 
 def _flags(table: pl.DataFrame) -> dict[str, pl.Series]:
+    """The columns that mostly say yes or no, and that do not count something, as a week number does."""
     flags = {}
-    for column in table.select(pl.col(pl.String)):
-        ticks = pl.select(truth(pl.lit(column))).to_series()
-        if (ticks.is_not_null() | (column.str.strip_chars() == "")).all():
-            flags[column.name] = ticks
+    for name in table.select(pl.col(pl.String)).columns:
+        cells = pl.nth(0).str.strip_chars().replace("", None)
+        mostly = 2 * truth(cells).count() >= cells.count()
+        column = table.get_column(name).to_frame()
+        if column.select(mostly & ~(number(cells) > 1).any()).item():
+            flags[name] = column.select(truth(cells)).to_series()
     return flags
 
 
@@ -44,7 +49,8 @@ def list_problems(submissions: pl.DataFrame, sheets: list[pl.DataFrame]) -> pl.D
         .sort("place", "problem_id")
     )
     problems = pl.concat([SHEET.to_frame(), *sheets, reached.select("problem_id")], how="diagonal")
-    problems = problems.drop_nulls("problem_id").unique("problem_id", keep="first", maintain_order=True)
+    real = pl.col("prompt").is_not_null() | pl.col("problem_id").is_in(reached["problem_id"].implode())
+    problems = problems.drop_nulls("problem_id").filter(real).unique("problem_id", keep="first", maintain_order=True)
     prompt = pl.col("prompt").fill_null(stand_in_prompt())
     return problems.select(
         "problem_id",

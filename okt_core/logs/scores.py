@@ -5,30 +5,31 @@ import polars as pl
 from okt_core.errors import OktError
 from okt_core.logs.settings import LogSettings
 
-_YES = ["1", "1.0", "true", "t", "yes", "y", "x", "pass", "passed", "correct", "success", "ok", "accepted", "warning"]
-_NO = ["0", "0.0", "false", "f", "no", "n", "fail", "failed", "incorrect", "wrong", "error"]
+_YES = ["true", "t", "yes", "y", "x", "pass", "passed", "correct", "success", "ok", "accepted", "warning"]
+_NO = ["false", "f", "no", "n", "fail", "failed", "incorrect", "wrong", "error"]
+_SURELY_DECIMAL = r"#(\d{1,2}|\d{4,})\b|\b0#\d|\d{4}#\d"  # with # for the mark: what cannot be a group of thousands
 _MOST_EXTRA_CREDIT = 2.0
 _STUDENTS_AT_A_CEILING = 3
 
 
 def truth(text: pl.Expr) -> pl.Expr:
     answers = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
-    return text.str.strip_chars().str.to_lowercase().replace_strict(answers, default=None, return_dtype=pl.Boolean)
+    word = text.str.strip_chars().str.to_lowercase().replace_strict(answers, default=None, return_dtype=pl.Boolean)
+    return word.fill_null(number(text).replace_strict({1.0: True, 0.0: False}, default=None, return_dtype=pl.Boolean))
 
 
 def number(text: pl.Expr, decimal_mark: str | None = None) -> pl.Expr:
     """With no mark given, a point or a comma marks decimals, and nothing marks thousands."""
+    text = text.str.normalize("NFKC").str.replace_all(r"\s", "")
     if decimal_mark:
-        text = text.str.replace_all("," if decimal_mark == "." else ".", "", literal=True)
-    value = text.str.replace_all(r"\s", "").str.replace(",", ".").cast(pl.Float64, strict=False)
+        text = text.str.replace_all(rf"[{',' if decimal_mark == '.' else '.'}](\d{{3}})\b", "${1}")
+    value = text.str.replace(",", ".").cast(pl.Float64, strict=False)
     return pl.when(value.is_finite()).then(value)
 
 
 def read_scores(rows: pl.DataFrame, settings: LogSettings, source: object) -> pl.Series:
     """The `score` column from 0 to 1, null where it is unreadable. Extra credit counts as full marks."""
-    text, mark = pl.col("score"), settings.decimal_mark
-    if not mark:
-        _check_commas(rows, source)
+    text, mark = pl.col("score"), settings.decimal_mark or _decimal_mark(rows, source)
     rows = rows.with_columns(
         points=number(text.str.extract(r"^([^%/]*)(?:%|/.*)?$"), mark),
         maximum=pl.coalesce(
@@ -38,20 +39,24 @@ def read_scores(rows: pl.DataFrame, settings: LogSettings, source: object) -> pl
             pl.lit(settings.max_score, pl.Float64),
         ),
     )
-    bare = rows.filter(pl.col("maximum").is_null(), pl.col("points").is_not_null())
+    bare = rows.filter(pl.col("maximum").is_null()).drop_nulls(["points", "student", "problem"])
     share = pl.col("points") / pl.col("maximum").fill_null(_full_marks(bare, source))
     # Beside scores that state a maximum, a bare 1 could be one point as well as full marks.
     known = pl.col("maximum").is_not_null() | pl.col("max_score").is_null().all() | (pl.col("points") == 0)
     return rows.select(score=pl.when(known, share.is_between(0, _MOST_EXTRA_CREDIT)).then(share.clip(0, 1)))["score"]
 
 
-def _check_commas(rows: pl.DataFrame, source: object) -> None:
-    commas = rows.filter(pl.col("score").str.contains(r"\d,\d"))
-    if commas.height and commas["score"].str.contains(r"^[1-9]\d{0,2},\d{3}\b").all():
+def _decimal_mark(rows: pl.DataFrame, source: object) -> str | None:
+    """The mark that the scores show to be decimal, if just one is."""
+    cells = rows.unpivot(["score", "max_score"], index="row").drop_nulls()
+    shown = [mark for mark in ".," if cells["value"].str.contains(_SURELY_DECIMAL.replace("#", f"[{mark}]")).any()]
+    commas = cells.filter(pl.col("value").str.contains(r"\d,\d"))
+    if commas.height and not shown:
         raise OktError(
-            f"{source}, row {commas['row'][0]}: the score {commas['score'][0]!r} is ambiguous: the comma could mark "
+            f"{source}, row {commas['row'][0]}: the score {commas['value'][0]!r} is ambiguous: the comma could mark "
             'decimals or thousands. Set log.decimal_mark to "," or ".".'
         )
+    return shown[0] if len(shown) == 1 else None
 
 
 def _full_marks(bare: pl.DataFrame, source: object) -> float:

@@ -38,7 +38,7 @@ class Attempt(NamedTuple):
 class Student:
     def __init__(self, random: Random) -> None:
         self.random = random
-        self.skill = random.gauss(0, 1)
+        self.skill = random.gauss(0, 1.2)
         self.misconceptions = set(random.sample(list(FAILS), 2))
         self.approach = random.randrange(2)
         self.words = {name: random.choice(words) for name, words in _WORDS.items()}
@@ -55,7 +55,7 @@ class Student:
         mistakes = [
             name
             for name in dict.fromkeys(choice[0] for choice in _CHOICE.findall(approach))
-            if draw() < (0.35 + 0.6 * risk if name in self.misconceptions else 0.3 * risk)
+            if draw() < (math.sqrt(risk) if name in self.misconceptions else 0.5 * risk**2)
         ]
         while True:
             code = self._write(exercise.signature, approach, constant, mistakes)

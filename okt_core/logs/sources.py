@@ -49,7 +49,7 @@ def on_disk(path: Path) -> File:
 
 def list_files(root: Path, opened: ExitStack) -> list[File]:
     """The files at or under `root`, in order of name. Those in zips can be read until `opened` closes."""
-    found = [path for path in root.rglob("*") if _is_content(path.relative_to(root)) and path.is_file()]
+    found = (path for path in root.rglob("*") if _is_content(path.relative_to(root)) and path.is_file())
     files = []
     for path in found if root.is_dir() else [root]:
         if path.suffix.lower() != ".zip":

@@ -4,6 +4,7 @@ from datetime import UTC
 
 import polars as pl
 
+from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.logs.schema import content_hash
 from okt_core.logs.settings import SplitSettings
@@ -64,6 +65,6 @@ def check_sides(rows: pl.DataFrame, split: SplitSettings) -> None:
         if side not in rows["split"]:
             raise OktError(
                 f"The split by {split.by} leaves no {side} submissions, of {rows.height} by "
-                f"{rows['student_id'].n_unique()} students. Each side needs a student: "
-                "see the split settings and any log.split_file."
+                f"{rows['student_id'].n_unique()} students. Each side needs a student. "
+                f"See the split settings and any log.split_file, or delete {layout.ROSTER} to split afresh."
             )

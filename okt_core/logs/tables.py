@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -28,7 +29,7 @@ def read_table(file: File, names: Names, encoding: str) -> pl.DataFrame:
             return _read_workbook(data, names, file.path)
         data = decode(data, encoding, file.path).encode()
         if file.kind in (".jsonl", ".ndjson"):
-            return as_text(pl.read_ndjson(data, infer_schema_length=None))
+            return _read_json_lines(data, file.path)
         return _read_delimited(data, names, file.path)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, fastexcel.FastExcelError, OSError) as error:
         cause = str(error).partition("\n")[0]
@@ -54,6 +55,18 @@ def as_text(frame: pl.DataFrame) -> pl.DataFrame:
     flat = [name for name, kind in frame.schema.items() if not kind.is_nested() and kind != pl.Duration]
     frame = frame.with_columns(pl.col(name).cast(pl.String) for name in flat)
     return frame.drop("row", strict=False).with_row_index("row", offset=1).cast({"row": pl.Int64})
+
+
+def _read_json_lines(data: bytes, path: Path) -> pl.DataFrame:
+    try:
+        return as_text(pl.read_ndjson(data, infer_schema_length=None))
+    except pl.exceptions.PolarsError:
+        for line, text in enumerate(data.split(b"\n"), start=1):  # polars does not say which
+            try:
+                json.loads(text.strip() or "{}", parse_constant=int)
+            except (ValueError, RecursionError):
+                raise OktError(f"{path}, line {line}: this is not one whole JSON record, with null for NaN.") from None
+        raise
 
 
 def _read_workbook(data: bytes, names: Names, path: Path) -> pl.DataFrame:

@@ -8,18 +8,20 @@ from dateutil import parser
 from okt_core.errors import OktError
 
 _ISO = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z"]
-_NUMERIC_DATE = r"(?:^|\s)(?<first>\d{1,2})(?<mark>[/.-])(?<second>\d{1,2})[/.-]\d{2,4}\b"
-_UNIX_SECONDS = (1e8, 1e10)  # 1973 to 2286
+_NUMERIC_DATE = r"(?:^|\s)(?<first>[0-9]{1,2})(?<mark>[/.-])(?<second>[0-9]{1,2})[/.-]\d{2,4}\b"
+_PLAUSIBLE = (6e8, 4e9)  # 1989 to 2096, in Unix seconds
+_SPREADSHEET_1970 = 25_569
 
 
 def read_times(rows: pl.DataFrame, time_format: str | None, source: object) -> pl.Series:
     """The `time` column, null where it is unreadable. Times with an offset become UTC."""
     text = pl.col("time")
+    rows = rows.select("row", text.str.normalize("NFKC"))
     if time_format:
         times = rows.select(_with_format(text, time_format)).to_series()
         if times.count() or not rows["time"].count():
             return times
-    times = rows.select(pl.coalesce(*(_with_format(text, form) for form in _ISO), _unix_time(text))).to_series()
+    times = rows.select(pl.coalesce(*(_with_format(text, form) for form in _ISO), _from_number(text))).to_series()
     rest = rows.filter(times.is_null(), text.is_not_null(), text.cast(pl.Float64, strict=False).is_null())
     day_first = _day_comes_first(rest, time_format, source)
     others = {value: _loosely(value, day_first) for value in rest["time"].unique()}
@@ -30,9 +32,14 @@ def _with_format(text: pl.Expr, form: str) -> pl.Expr:
     return text.str.to_datetime(form, time_unit="us", strict=False).dt.replace_time_zone(None)
 
 
-def _unix_time(text: pl.Expr) -> pl.Expr:
+def _from_number(text: pl.Expr) -> pl.Expr:
+    """Unix seconds or milliseconds, or a spreadsheet's count of days, where that gives a plausible date."""
     number = text.cast(pl.Float64, strict=False)
-    seconds = pl.coalesce(pl.when((number / unit).is_between(*_UNIX_SECONDS)).then(number / unit) for unit in (1, 1e3))
+    readings = [number, number / 1000, ((number - _SPREADSHEET_1970) * 86_400).round()]
+    seconds = pl.coalesce(
+        pl.when(reading.is_between(*_PLAUSIBLE), reading.median().is_between(*_PLAUSIBLE)).then(reading)
+        for reading in readings
+    )
     return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
 
 

@@ -13,7 +13,9 @@ _LITERALS = {"string_literal", "char_literal", "character_literal", "string_cont
 def parse_with_tree_sitter(code: str, language: Language) -> Tree:
     root = parse_leniently(code, language)
     if root.has_error:
-        raise Unparsable(f"syntax error at line {_first_error(root).start_point[0] + 1}")
+        raise _syntax_error(_first_error(root))
+    if language == "java":
+        _check_members(root)
     return flatten(root, _describe)
 
 
@@ -23,10 +25,24 @@ def _first_error(node: Node) -> Node:
     return node
 
 
+def _check_members(root: Node) -> None:
+    """The grammar takes statements beside methods, which is what a brace that closes too early leaves."""
+    stray = [child for child in root.children if child.type.endswith("_statement") or child.type == "block"]
+    if stray and any(child.type in ("method_declaration", "class_declaration") for child in root.children):
+        raise _syntax_error(stray[0])
+
+
+def _syntax_error(node: Node) -> Unparsable:
+    return Unparsable(f"syntax error at line {node.start_point[0] + 1}")
+
+
 def _describe(node: Node) -> tuple[str, list[Node]]:
-    if node.type in _LITERALS or (node.child_count == 0 and node.parent is not None):
+    children = node.children
+    if node.type == "block" and all(child.type == "comment" for child in children):
+        raise _syntax_error(node)  # Python's grammar takes a body that is missing or not indented.
+    if node.type in _LITERALS or not children:
         return (node.text or b"").decode(), []
-    return node.type, [child for child in node.children if _matters(child.type)]
+    return node.type, [child for child in children if _matters(child.type)]
 
 
 def _matters(kind: str) -> bool:

@@ -1,0 +1,58 @@
+import polars as pl
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from okt_core.logs.reading import from_frame, read_log
+from okt_core.logs.settings import LogSettings
+
+HEAD = "student,problem,time,score,code\n"
+
+
+def write(folder, files):
+    for name, rows in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(HEAD + rows)
+
+
+def test_a_retake_is_not_a_resubmission(tmp_path):
+    write(tmp_path, {"autumn/log.csv": "a,p,2024-10-01,1,x\n", "spring/log.csv": "a,p,2024-03-01,0,x\n"})
+    for path in (tmp_path, [tmp_path / "autumn/log.csv", tmp_path / "spring"]):
+        rows = read_log(LogSettings(path=path)).submissions
+        assert rows.select("step", "cohort", "attempt").rows() == [(0, "spring/log", 1), (1, "autumn/log", 1)]
+
+
+def test_a_later_copy_of_an_export_regrades_it_and_repeats_nothing(tmp_path):
+    first = "a,p,2024-03-01,0,x\na,p,2024-03-02,0,y\n"
+    write(tmp_path, {"night1.csv": first, "night2.csv": first.replace("0,y", "1,y") + "a,p,2024-03-03,1,z\n"})
+    log = read_log(LogSettings(path=tmp_path))
+    assert log.submissions.select("attempt", "score", "code").rows() == [(1, 0, "x"), (2, 1, "y"), (3, 1, "z")]
+    assert log.set_aside["reason"].to_list() == ["duplicate", "regraded later"]
+
+
+def test_dated_instalments_are_one_cohort(tmp_path):
+    write(tmp_path, {"cs1-2024-03-01.csv": "a,p,2024-03-01,0,x\n", "cs1-2024-03-02.csv": "a,p,2024-03-02,1,y\n"})
+    assert read_log(LogSettings(path=tmp_path)).submissions["attempt"].to_list() == [1, 2]
+
+
+def test_the_simulated_course_is_not_pooled_with_a_real_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    write(tmp_path / "data", {"raw/log.csv": "a,p,2024-03-01,0,x\n", "raw/simulated/log.csv": "b,p,2024-03-01,0,x\n"})
+    assert read_log(LogSettings(path="data/raw")).submissions["student_id"].to_list() == ["a"]
+
+
+def test_an_order_that_restarts_in_each_cohort_keeps_cohorts_whole():
+    frame = pl.DataFrame({"student": "a", "problem": "p", "term": list("yyxx"), "order": [1, 2, 1, 2]})
+    rows = from_frame(frame.with_columns(score=0, code=pl.lit(""))).submissions
+    assert rows.select("cohort", "attempt").rows() == [("y", 1), ("y", 2), ("x", 1), ("x", 2)]
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(st.permutations(range(12)))
+def test_the_order_of_the_file_does_not_matter_and_a_log_reads_back_as_itself(shuffled):
+    def log(numbers):
+        rows = [(f"s{n % 2}", f"p{n % 3}", f"2024-03-{n + 1:02}", n / 11, f"x{n % 5}") for n in numbers]
+        return from_frame(pl.DataFrame(rows, schema=HEAD.strip().split(","), orient="row")).submissions
+
+    assert log(shuffled).equals(log(range(12)))
+    assert from_frame(log(shuffled)).submissions.equals(log(range(12)))
