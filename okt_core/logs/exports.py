@@ -27,6 +27,7 @@ def looks_like_a_log(table: pl.DataFrame, settings: LogSettings) -> bool:
 def read_export(table: pl.DataFrame, file: File, beside: list[File], settings: LogSettings) -> pl.DataFrame:
     """A row for each submission, with a `reason` on those that cannot be used."""
     names = log_names(settings)
+    table = _without_blank_rivals(table, names)
     roles = find_roles(table.columns, names)
     _check_types(table, roles, file)
     if table.is_empty():
@@ -60,6 +61,14 @@ def read_export(table: pl.DataFrame, file: File, beside: list[File], settings: L
         file=pl.lit(file.path.as_posix()),
         reason=_reason(),
     )
+
+
+def _without_blank_rivals(table: pl.DataFrame, names: Names) -> pl.DataFrame:
+    """Some tools write every column that they know. A blank ServerTimestamp must not hide ClientTimestamp."""
+    filled = [column.name for column in table.select(pl.col(pl.String)) if (column != "").any()]
+    stand_ins = find_roles(filled, names).keys() - {"code"}
+    roles = find_roles(table.columns, names)
+    return table.drop(heading for role, heading in roles.items() if role in stand_ins and heading not in filled)
 
 
 def _check_types(table: pl.DataFrame, roles: dict[str, str], file: File) -> None:

@@ -17,7 +17,7 @@ from okt_core.logs.simulated_students import TESTS, Student
 
 TERM_START = datetime(2024, 9, 2, 9)
 _METADATA = {"Version": "1.0", "EventOrderScope": "None", "CodeStateRepresentation": "Table"}
-_SUBMITTED = {
+_SUBMITTED: dict[str, pl.DataType | type[pl.DataType]] = {
     "SubjectID": pl.String,
     "ProblemID": pl.String,
     "ServerTimestamp": pl.Datetime("us"),

@@ -13,7 +13,7 @@ from okt_core.syntax.sitter import parse_with_tree_sitter
 from okt_core.syntax.tree import Tree, Unparsable
 
 PARSED = pl.Schema(
-    {"parser": pl.String, "labels": pl.List(pl.String), "parents": pl.List(pl.Int32), "reason": pl.String}
+    {"parser": pl.String(), "labels": pl.List(pl.String), "parents": pl.List(pl.Int32), "reason": pl.String()}
 )
 CHUNK = 1000
 CHUNKS_WORTH_PROCESSES = 4

@@ -151,6 +151,11 @@ def test_a_row_of_totals_does_not_set_the_scale(read):
     assert (log.submissions["score"].to_list(), log.set_aside["reason"].to_list()) == ([1, 0.5], ["no problem"])
 
 
+def test_a_blank_column_does_not_hide_a_filled_one(read):
+    log = read("SubjectID,ProblemID,AssignmentID,ServerTimestamp,ClientTimestamp,Score,Code\na,,hw,,2024-03-04,1,x\n")
+    assert log.submissions.select("problem_id", "time").row(0) == ("hw", datetime(2024, 3, 4))
+
+
 def test_the_encoding_is_a_setting(read):
     assert read((HEAD + "é,p,1,1,x\n").encode("utf-16"), encoding="utf-16").submissions["student_id"][0] == "é"
 
