@@ -1,5 +1,6 @@
 """Running dvc.yaml a stage at a time, and recording the result. Nothing here needs Prefect."""
 
+import logging
 import socket
 import subprocess
 from collections.abc import Iterator
@@ -26,14 +27,16 @@ from okt_core.files import read_json
 
 LOCKS = [pipeline.with_suffix(".lock") for pipeline in PIPELINES]
 # With the code and the DVC remote, these small files determine a run. They hold settings and hashes only.
-RUN_FILES = [str(layout.PARAMS), *map(str, LOCKS), "data/*.dvc"]
+RUN_FILES = [str(layout.PARAMS), *map(str, LOCKS), "data/*.dvc", "data/corpus/*.dvc"]
 LATEST = "okt-latest"
 
 
 @contextmanager
 def open_workspace() -> Iterator[Repo]:
+    logging.getLogger("dvc").propagate = False  # or Prefect's handler prints each line again
     try:
         with Repo() as repo:
+            repo.scm_context.quiet = True
             yield repo
     except DvcException as error:
         raise OktError(f"DVC: {error}") from error

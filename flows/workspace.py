@@ -12,7 +12,6 @@ from typing import Any
 from flows.configuration import check_orchestration, merge, read_document, write_document
 from flows.git import git
 from flows.graph import PIPELINES, declared_stages
-from flows.stages import CORPUS
 from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.logs.finding import find_files
@@ -25,6 +24,7 @@ PRESETS = PACKAGE / "presets"
 # A wheel carries copies of the files that a clone has at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").exists() else PACKAGE.parent
 TEMPLATE_FILES = (*PIPELINES, Path(".dvcignore"), Path("data/.gitignore"))
+CORPUS = Path("data/corpus")
 REMOTES = ("storage", "embeddings")
 
 
@@ -106,7 +106,8 @@ def build(folder: Path, params: dict[str, Any], copies: dict[Path, Path]) -> Non
         write_document(params, folder / layout.PARAMS)
         (folder / ".gitignore").write_text("/.okt/\n/.remotes/\n/dvc_plots/\n")
         (folder / CORPUS).mkdir()
-        track(folder, [layout.RAW, CORPUS] if copies else [CORPUS])
+        (folder / CORPUS / ".gitkeep").touch()
+        track(folder)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         if existed:
@@ -125,7 +126,7 @@ def copy(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
-def track(folder: Path, sources: list[Path]) -> None:
+def track(folder: Path) -> None:
     from dvc.logger import set_loggers_level
     from dvc.repo import Repo
 
@@ -136,6 +137,7 @@ def track(folder: Path, sources: list[Path]) -> None:
             # Absolute, so that a clone on this machine finds them too, where DVC's ASCII-only config allows.
             root = folder if str(folder).isascii() else Path(os.path.relpath(folder))
             config["remote"] = {name: {"url": str(root / ".remotes" / name)} for name in REMOTES}
-        repo.add([str(folder / source) for source in sources])
+        if (folder / layout.RAW).exists():
+            repo.add(str(folder / layout.RAW))
     git("add", "--all", folder=folder)
     git("commit", "--no-verify", "--message=Start an OKT workspace", folder=folder)

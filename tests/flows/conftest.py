@@ -85,9 +85,9 @@ class Lab:
                     each.kill()
             process.wait()
 
-    def toy_workspace(self, name, *settings):
+    def toy_workspace(self, name):
         (self.root / "class.csv").write_text(CLASS)
-        self.run(self.root, "okt", "init", name, "--data", "class.csv", *(f"--set={each}" for each in settings))
+        self.run(self.root, "okt", "init", name, "--data", "class.csv")
         folder = self.root / name
         shutil.copy(TOY / "pipeline.yaml", folder / "dvc.yaml")
         shutil.rmtree(folder / "trajectories")

@@ -47,7 +47,8 @@ class Server:
 @pytest.fixture(scope="module")
 def toy(lab):
     """`okt serve` in a toy workspace. Its server and its worker serve the whole module."""
-    folder, port = lab.toy_workspace("toy", "orchestration.pools.toy_train=far"), lab.free_port()
+    folder, port = lab.toy_workspace("toy"), lab.free_port()
+    configure(folder, {"orchestration.pools.toy_train": "far"})
     lab.environment["PREFECT_API_AUTH_STRING"] = ":".join(PASSWORD)
     serving = lab.start(folder, "okt", "serve", "--port", port)
     lab.until(lambda: "Prefect UI" in serving.log.read_text() or serving.poll() is not None)
