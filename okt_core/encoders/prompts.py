@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from tokenizers import Tokenizer
 
 from okt_core.encoders.cache import cache_file, cached
@@ -76,7 +76,7 @@ class TokenEmbeddings:
     def save(self, folder: Path) -> None:
         write_json({"size": self.size}, folder / CONFIG)
         self.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-        save_file({"table": self.table}, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save({"table": self.table}))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Embed the live log, with the keys that join its vectors to submissions and problems."""
 
-import polars as pl
+import numpy as np
 
 from okt_core import layout
 from okt_core.encoders import published
@@ -19,7 +19,7 @@ def run() -> dict[str, float]:
 
     vectors = code.embed(programs["code"].to_list(), layout.VECTOR_CACHE)
     keep_only(code.cache_file(layout.VECTOR_CACHE), programs["code_hash"])  # so a withdrawn student's vectors go too
-    code_table = published.vector_table(programs["code_hash"], vectors).filter(pl.Series(vectors.any(axis=1)))
+    code_table = published.vector_table(programs["code_hash"], vectors)[np.flatnonzero(vectors.any(axis=1))]
     prompt_vectors = text.embed(prompts["prompt"].to_list(), layout.VECTOR_CACHE)
 
     with whole(layout.EMBEDDINGS) as draft:

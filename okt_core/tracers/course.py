@@ -36,4 +36,5 @@ class Course:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        return cls(**values | {name: Scale(**values[name]) for name in ("prompt_scale", "code_scale")})
+        scales: dict[str, Any] = {name: Scale(**values[name]) for name in ("prompt_scale", "code_scale")}
+        return cls(**values | scales)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
 from okt_core.training.checkpoints import on_cpu
@@ -16,7 +16,7 @@ WEIGHTS = "weights.safetensors"
 def save_model(model: nn.Module, config: dict[str, Any], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n", encoding="utf-8")
-    save_file(on_cpu(model.state_dict()), folder / WEIGHTS)
+    (folder / WEIGHTS).write_bytes(save(on_cpu(model.state_dict())))  # save_file would let only its owner read it
 
 
 def read_config(folder: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from okt_core.errors import OktError
+from okt_core.tracers import akt
 from okt_core.tracers.akt import AKT, monotonic_attention
 from okt_core.tracers.dkvmn import DKVMN
 from okt_core.tracers.settings import TracerSettings
@@ -22,18 +23,21 @@ def test_dkvmn_reads_then_erases_then_adds():
     torch.testing.assert_close(model(prompts[None], responses[None])[0], torch.stack(expected))
 
 
-@pytest.mark.parametrize("sees_own_step", [False, True])
-def test_akt_attention_decays_with_context_aware_distance(sees_own_step):
+@pytest.mark.parametrize("strip", [3, 64])
+@pytest.mark.parametrize("lag", [0, 1])
+def test_akt_attention_decays_with_context_aware_distance(lag, strip, monkeypatch):
+    monkeypatch.setattr(akt, "STRIP", strip)
     torch.manual_seed(0)
-    scores, decay = torch.randn(2, 6, 6), torch.tensor([0.2, 1.5])
-    expected = torch.zeros_like(scores)
+    keys, values, decay = torch.randn(2, 8, 4), torch.randn(2, 8, 4), torch.tensor([0.2, 1.5])
+    expected = torch.zeros_like(values)
     for head in range(2):
-        for step in range(6):
-            seen = scores[head, step, : step + sees_own_step]
-            plain = seen.softmax(dim=0)
-            distances = torch.tensor([(step - past) * plain[past + 1 :].sum() for past in range(len(seen))])
-            expected[head, step, : len(seen)] = (seen * (-decay[head] * distances).exp()).softmax(dim=0)
-    torch.testing.assert_close(monotonic_attention(scores[None], decay, sees_own_step)[0], expected)
+        for step in range(lag, 8):
+            seen = step + 1 - lag
+            scores = keys[head, :seen] @ keys[head, step] / 4**0.5
+            plain = scores.softmax(dim=0)
+            distances = torch.tensor([(step - past) * plain[past + 1 :].sum() for past in range(seen)])
+            expected[head, step] = (scores * (-decay[head] * distances).exp()).softmax(dim=0) @ values[head, :seen]
+    torch.testing.assert_close(monotonic_attention(keys[None], values[None], decay, lag)[0], expected)
 
 
 def test_akt_refuses_heads_that_do_not_divide_its_size():
