@@ -212,14 +212,14 @@ def compare(log: Log, backbone: str, sizes: Sizes) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("log", nargs="?", help="a log of submissions; by default the simulated course")
-    parser.add_argument("--prompts")
+    parser.add_argument("log", nargs="?", type=Path, help="a log of submissions; by default the simulated course")
+    parser.add_argument("--prompts", type=Path)
     parser.add_argument("--random-weights", action="store_true", help="download nothing")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        path, backbone = arguments.log or f"{scratch}/course", GPT2
+        path, backbone = arguments.log or Path(scratch, "course"), GPT2
         if arguments.log is None:
-            write_course(Path(path), SimulationSettings())
+            write_course(path, SimulationSettings())
         log = read_log(LogSettings(path=path, prompts=arguments.prompts))
         print(f"Log: {arguments.log or 'the simulated course'}.")
         if arguments.random_weights:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedConfig, PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 from transformers.utils import logging
@@ -59,7 +60,7 @@ def adopt(backbone: PreTrainedModel, pieces: Sequence[Sequence[int]]) -> None:
     layers = backbone.get_input_embeddings(), backbone.get_output_embeddings()
     for layer, values in zip(layers, means, strict=True):
         layer.load_state_dict(values)
-    layers[0].padding_idx = None
+    cast(nn.Embedding, layers[0]).padding_idx = None
     for config in backbone.config, backbone.generation_config:
         config.bos_token_id = config.eos_token_id = len(pieces) - 1
         config.pad_token_id = None

@@ -43,7 +43,7 @@ class Generator(nn.Module):
 
     def align(self, name: AlignmentName, state_size: int) -> Alignment:
         """From now on, read knowledge states."""
-        self.alignment = Alignment(name, state_size, self.backbone.get_input_embeddings().embedding_dim)
+        self.alignment = Alignment(name, state_size, self.backbone.config.hidden_size)
         return self.alignment.to(self.device)
 
     def encode(self, texts: Iterable[Text]) -> Examples:

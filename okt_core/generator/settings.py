@@ -12,11 +12,11 @@ AlignmentName = Literal["add", "average", "weighted", "linear"]
 class GeneratorSettings(Settings):
     backbone: str | None = None  # a Hugging Face causal model, by name or folder; null trains a small GPT
     start_from: str | None = None  # an earlier model folder, whose generator takes the backbone's place
-    layers: Size = 3  # of the small GPT
-    heads: Size = 4  # of the small GPT, which is 32 wide for each
+    layers: Size = 2  # of the small GPT
+    heads: Size = 3  # of the small GPT, which is 32 wide for each
     lora_rank: Count = 0  # 0 trains every weight
     tokens: Tokens = "phrases"  # phrases may span the words of a line
-    vocabulary_size: Annotated[int, Within(ge=257, le=65536)] = 2000  # at most
+    vocabulary_size: Annotated[int, Within(ge=257, le=65536)] = 4000  # at most
     prompt_tokens: Size = 64  # a longer prompt, history or program loses its end
     history_tokens: Count = 0  # of the student's last attempt at the problem, or else their latest other answer
     code_tokens: Size = 256
@@ -27,7 +27,7 @@ class GeneratorSettings(Settings):
         default_factory=lambda: TrainingSettings(epochs=1, max_steps=1000, batch_size=16)
     )
     training: TrainingSettings = field(
-        default_factory=lambda: TrainingSettings(epochs=1, max_steps=500, batch_size=16, learning_rate=0.003)
+        default_factory=lambda: TrainingSettings(epochs=2, max_steps=400, batch_size=16, learning_rate=0.005)
     )
 
 
@@ -39,5 +39,5 @@ class JointSettings(Settings):
     tracer_learning_rate: Weight = 0.0001  # with its correctness head
     alignment_learning_rate: Weight = 0.001
     training: TrainingSettings = field(
-        default_factory=lambda: TrainingSettings(epochs=2, max_steps=1000, batch_size=16, learning_rate=0.002)
+        default_factory=lambda: TrainingSettings(epochs=5, max_steps=1200, batch_size=16, learning_rate=0.004)
     )

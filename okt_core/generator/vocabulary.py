@@ -24,7 +24,9 @@ class Vocabulary:
         # The end marker is unknown to the tokenizer, so no text can spell it.
         self.end = tokenizer.get_vocab_size()
         self.size = self.end + 1
-        self.byte_lengths = np.array([*(len(tokenizer.id_to_token(token)) for token in range(self.end)), 0])
+        ids = tokenizer.get_vocab()
+        self._spellings = sorted(ids, key=ids.__getitem__)  # a character for each byte
+        self.byte_lengths = np.array([*map(len, self._spellings), 0])
 
     @classmethod
     def learn(cls, texts: Iterable[str], tokens: Tokens, size: int) -> Self:
@@ -58,8 +60,7 @@ class Vocabulary:
 
     def spell(self, other: "Vocabulary") -> list[list[int]]:
         """Each of another vocabulary's tokens in this one's, byte for byte, even where it is part of a character."""
-        spellings = (self._tokenizer.model.tokenize(other._tokenizer.id_to_token(token)) for token in range(other.end))
-        return [[piece.id for piece in spelling] for spelling in spellings]
+        return [[piece.id for piece in self._tokenizer.model.tokenize(spelling)] for spelling in other._spellings]
 
     def save(self, file: Path) -> None:
         self._tokenizer.save(str(file))
