@@ -17,7 +17,7 @@ PROGRAMS = {
     ],
     "python": [
         'def f(a):\n    """Sum."""\n    s = 0\n    for x in a:\n        s = s + x * len(a)\n    return s',
-        "def f(n):\n    t, i = 0, 0  # start\n    while i < len(n):\n        t = t + n[i]\n        i += 1\n    return t",
+        "def f(n):\n    t, i = 0, 0  # go\n    while i < len(n):\n        t = t + n[i]\n        i += 1\n    return t",
         "def f(a):\n    return sum([x for x in a  # broken",
         "x",
     ],

@@ -1,0 +1,52 @@
+"""What the page calls each group, method and metric, in the order that it shows them."""
+
+GROUPS = {
+    "first_attempts": "First attempts",
+    "resubmissions": "Resubmissions",
+    "all": "All submissions",
+    "seen_problems": "Problems seen in training",
+    "unseen_problems": "Problems never seen in training",
+    "unseen_first_attempts": "First attempts at problems never seen",
+}
+METHODS = {
+    "model": "Model",
+    "student_hidden": "Student hidden",
+    "best_of_5": "Best of 5",
+    "neighbours": "Neighbours",
+    "consensus": "Consensus",
+    "copy": "Copy",
+    "majority": "Majority",
+    "features": "Features",
+    "difficulty": "Difficulty",
+    "failure_rate": "Failure rate",
+    "attempts": "Attempts so far",
+}
+CODE = {
+    "codebleu": "CodeBLEU",
+    "codebleu_lexed": "CodeBLEU, lexer tokens",
+    "similarity": "Similarity",
+    "similarity_failing": "Similarity, failing code",
+    "length_ratio": "Length ratio",
+    "exact_match": "Exact match",
+    "change_precision": "Change precision",
+    "change_recall": "Change recall",
+}
+OUTCOMES = {
+    "auc": "Correctness AUC",
+    "accuracy": "Accuracy",
+    "brier": "Brier score",
+    "calibration_error": "Calibration error",
+    "test_failure_auc": "Failing tests AUC",
+    "stuck_auc": "Stuck AUC",
+}
+DETAILS = {
+    "ngram_match": "N-gram match",
+    "weighted_ngram_match": "Weighted n-gram match",
+    "syntax_match": "Syntax match",
+    "dataflow_match": "Data-flow match",
+    **{f"dist_{order}": f"Dist-{order}, each program" for order in (1, 2, 3)},
+    **{f"dist_{order}_corpus": f"Dist-{order}, all programs" for order in (1, 2, 3)},
+    "loss_per_token": "Loss per token",
+    "bits_per_byte": "Bits per byte",
+}
+SPACES = {"dkt": "DKT", "dkt_code": "DKT with code vectors", "okt": "OKT"}

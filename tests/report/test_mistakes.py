@@ -1,0 +1,50 @@
+import polars as pl
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from okt_core.report.listings import MAX_CHARACTERS, clip, diff
+from okt_core.report.mistakes import commonest_mistakes
+from tests.evaluation.made_up import rows_of
+
+LOOP = "int f(int n) {{\n  int s = 0; // by Ann\n  for (int i = 0; i {} n; i++) s += i;\n  return s;\n}}"
+SHORT, RIGHT, OTHER = LOOP.format("<"), LOOP.format("<="), "void g() { print(1); }"
+
+
+def test_mistakes_are_ranked_by_students_and_shown_with_their_fix_and_no_comments():
+    rows = rows_of(
+        *[(student, "p", SHORT, 0.5, "pf") for student in "abc"],
+        ("b", "p", RIGHT, 1, "pp"),
+        *[(student, "p", OTHER, 0.5, "fp") for student in "dddddde"],
+        ("f", "p", "alone", 0, "ff"),
+    )
+    first, second = commonest_mistakes(rows, "java")
+    assert (first.students, first.tests, first.fixed) == (3, ["t1"], True)
+    assert (second.students, second.tests, second.fixed) == (2, ["t0"], False)
+    assert [(kind, "<=" in line) for kind, line in first.example if kind != "kept"] == [
+        ("removed", False),
+        ("added", True),
+    ]
+    assert "Ann" not in str(first.example)
+
+
+def test_without_tests_a_mistake_is_similar_code_or_code_that_does_not_compile():
+    codes = [SHORT, SHORT.replace("= 0;", "= 1;"), SHORT, SHORT, OTHER, OTHER, "int (", "}", "x"]
+    rows = rows_of(*((f"s{number}", "p", code, 0) for number, code in enumerate(codes)))
+    found = commonest_mistakes(rows.with_columns(compiled=pl.col("student_id") < "s6"), "java")
+    assert [(each.students, each.compiles) for each in found] == [(4, True), (3, False), (2, True)]
+
+
+def test_a_problem_that_nobody_failed_has_no_mistakes():
+    assert commonest_mistakes(rows_of(("a", "p", RIGHT, 1)), "java") == []
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from("abc")))
+def test_a_diff_holds_both_programs(before, after):
+    lines = diff("\n".join(before), "\n".join(after))
+    assert [text for kind, text in lines if kind != "added"] == before
+    assert [text for kind, text in lines if kind != "removed"] == after
+
+
+def test_an_outsized_program_is_cut_and_says_so():
+    assert clip("x" * (MAX_CHARACTERS + 1200)).endswith("x\n… and 1,200 more characters")

@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import polars as pl
+
+from okt_core.evaluation.settings import EvaluationSettings
+from okt_core.logs.reading import read_log
+from okt_core.logs.settings import LogSettings, SimulationSettings
+from okt_core.logs.simulated import write_course
+from okt_core.report import course, students, titles
+from okt_core.report.page import render
+from okt_core.report.settings import ReportSettings
+from okt_core.trajectories.metrics import summarise
+
+
+def page(results, **settings):
+    return render(results, "java", ReportSettings(**settings))
+
+
+def test_the_class_level_version_holds_no_id_or_code(results):
+    private = ["ann&#34;", "bea-0042", "cal-0043", "int secret"]
+    full, shared = page(results), page(results, class_level=True)
+    assert [text for text in private if text in full] == private
+    assert [text for text in [*private, "ann\\"] if text in shared] == []
+    assert "Fails test t1" in shared
+
+
+def test_the_same_results_give_the_same_page(results):
+    assert page(results) == page(results)
+
+
+def test_only_the_simulated_course_is_called_simulated(results, tmp_path):
+    write_course(tmp_path / "course", SimulationSettings(students=3, problems=2))
+    simulated = replace(results, log=read_log(LogSettings(path=tmp_path / "course")))
+    assert "Simulated course" in page(simulated)
+    assert "Simulated course" not in page(results)
+
+
+def test_every_metric_and_method_has_a_title(results):
+    metrics = results.metrics["all"]["metrics"]
+    assert set(metrics) == {*titles.CODE, *titles.OUTCOMES, *titles.DETAILS}
+    assert {method for each in metrics.values() for method in each} == set(titles.METHODS)
+
+
+def test_limits_keep_the_most_at_risk_and_their_latest_attempts_and_say_so(results, monkeypatch):
+    monkeypatch.setattr(students, "BUDGET", 500)
+    text = page(results, student_pages=1)
+    assert (text.count('id="page-student-'), text.count('<p class="note">Attempt ')) == (1, 1)
+    for said in ("the 1 most at risk", "Attempt 3 ·", "2 earlier attempts"):
+        assert said in text
+
+
+def test_a_log_with_no_concepts_forecasts_or_map_still_gets_a_page(results):
+    log = replace(results.log, problems=results.log.problems.with_columns(pl.col("concepts").list.head(0)))
+    text = page(replace(results, log=log, forecasts=results.forecasts.clear(), points=results.points.clear()))
+    assert "#concepts" not in text
+    assert "too few submissions to map" in text
+
+
+def test_trajectory_results_are_shown_where_there_are_some(results):
+    chances = dict.fromkeys(["path_score", "per_length", "chosen"], (0.8, 0.3))
+    rows = pl.DataFrame({"student_id": ["a", "b"], "split": "test", "length": 2, "success": [True, False], **chances})
+    about = {"source": "hoc4", "simulated": True, "chosen": "per_length"}
+    text = page(replace(results, trajectories=about | summarise(rows, EvaluationSettings(10))))
+    assert "Hour of Code (hoc4), simulated" in text
+    assert "The trajectory model" not in page(results)
+
+
+def test_standings_and_mastery(results, markup):
+    work = course.exercises(results.log)
+    found = course.standings(work, results.forecasts, results.sequences)
+    assert found["attempts", "at_risk", "in_training"].rows() == [
+        (3, True, False),
+        (None, False, False),
+        (None, False, True),
+    ]
+    concepts, each = course.mastery(results.log, work)
+    assert concepts.rows() == [(markup, 2 / 3, 1), ("If", 0.75, 2)]
+    assert each.filter(student_id="cal-0043", concept="If")["mastery", "problems"].rows() == [(1, 2)]
