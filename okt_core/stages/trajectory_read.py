@@ -13,7 +13,7 @@ from okt_core.trajectories.settings import TrajectorySettings
 def run(trajectories: TrajectorySettings) -> dict[str, float]:
     if trajectories.reads_log:
         trees, roster = map(pl.read_parquet, (layout.TREES, layout.ROSTER))
-        course = from_log(Log.load(layout.SNAPSHOT).submissions, trees, roster, trajectories.success)
+        course = from_log(Log.load(trajectories.source).submissions, trees, roster, trajectories.success)
     else:
         course = from_release(read_release(trajectories.source, trajectories.exercise), trajectories.exercise)
     course.check_sides()
