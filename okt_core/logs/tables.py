@@ -4,7 +4,8 @@ import csv
 import io
 import json
 from collections.abc import Iterable
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import fastexcel
@@ -93,32 +94,30 @@ def _read_delimited(data: bytes, names: Names, path: Path) -> pl.DataFrame:
         raise OktError(f"{path} is empty.")
     top, separator = max(headings, key=lambda at: (_likeness(headings[at], names), -at[0], len(headings[at])))
     data = data.split(b"\n", top)[-1]
-    try:
+    with suppress(pl.exceptions.PolarsError):
         grid = pl.read_csv(data, separator=separator, has_header=False, infer_schema=False)
-    except pl.exceptions.PolarsError:
-        _find_broken_row(data, separator, top, path)
-        raise
-    if not data.endswith(b"\n") and grid.row(-1)[-1] is None:
-        _find_broken_row(data, separator, top, path)
-    return _under_headings(grid.fill_null(""), top, names, path)
+        if data.endswith(b"\n") or grid.row(-1)[-1] is not None:
+            return _under_headings(grid.fill_null(""), top, names, path)
+    return _under_headings(_read_row_by_row(data, separator, top, path), top, names, path)
 
 
-def _find_broken_row(data: bytes, separator: str, top: int, path: Path) -> None:
-    """polars is fast, but does not say where a file is broken, and takes a row that is cut short."""
+def _read_row_by_row(data: bytes, separator: str, top: int, path: Path) -> pl.DataFrame:
+    """Slower than polars, but it takes a lone quote inside a cell, and says which row is broken or cut short."""
     csv.field_size_limit(2**31 - 1)
-    widths: list[int] = []
+    rows: list[list[str]] = []
     try:
         for cells in csv.reader(io.StringIO(data.decode()), delimiter=separator, strict=True):
-            if widths and len(cells) > widths[0]:
-                raise csv.Error(f"{len(cells)} cells under {widths[0]} headings")
-            widths.append(len(cells))
+            if rows and len(cells) > len(rows[0]):
+                raise csv.Error(f"{len(cells)} cells under {len(rows[0])} headings")
+            rows.append(cells)
     except csv.Error as error:
         raise OktError(
-            f"{path}, row {top + len(widths) + 1}: {error}. "
+            f"{path}, row {top + len(rows) + 1}: {error}. "
             f"The file is only partly copied, or a cell that holds {separator!r} or a quote is not quoted."
         ) from None
-    if 0 < widths[-1] < widths[0]:
-        raise OktError(f"{path}, row {top + len(widths)}: the last row is cut short. Is the file whole?")
+    if 0 < len(rows[-1]) < len(rows[0]):
+        raise OktError(f"{path}, row {top + len(rows)}: the last row is cut short. Is the file whole?")
+    return pl.DataFrame(list(zip_longest(*rows, fillvalue="")), orient="col")
 
 
 def _likeness(cells: Iterable[str], names: Names) -> int:

@@ -156,6 +156,10 @@ def test_a_blank_column_does_not_hide_a_filled_one(read):
     assert log.submissions.select("problem_id", "time").row(0) == ("hw", datetime(2024, 3, 4))
 
 
+def test_a_lone_quote_inside_a_cell_is_text(read):
+    assert read(HEAD + "a,p,1,1,c = '\"';\na,p,2,1,x\n").submissions["code"].to_list() == ["c = '\"';", "x"]
+
+
 def test_the_encoding_is_a_setting(read):
     assert read((HEAD + "é,p,1,1,x\n").encode("utf-16"), encoding="utf-16").submissions["student_id"][0] == "é"
 

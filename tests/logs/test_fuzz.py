@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import polars as pl
@@ -15,7 +14,7 @@ from okt_core.logs.reading import read_log
 from okt_core.logs.schema import SUBMISSIONS
 from okt_core.logs.settings import LogSettings
 
-QUICK = settings(derandomize=True, deadline=None, max_examples=int(os.environ.get("FUZZ", 40)))
+QUICK = settings(derandomize=True, deadline=None, max_examples=40)
 FLAT = b'student,problem,time,score,code\na,p,2024-03-04 09:15,0.5,"x\n""y"""\nb,p,2024-03-05 10:00,1,z\n'
 EVENTS = (
     b"EventType,EventID,SubjectID,ProblemID,Order,CodeStateID,Score,ParentEventID,TestID,ExecutionResult\n"
