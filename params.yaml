@@ -79,11 +79,11 @@ tracer:
 generator:
   backbone: null  # a Hugging Face causal model, by name or folder; null trains a small GPT
   start_from: null  # an earlier model folder, whose generator takes the backbone's place
-  layers: 3  # of the small GPT
-  heads: 4  # of the small GPT, which is 32 wide for each
+  layers: 2  # of the small GPT
+  heads: 3  # of the small GPT, which is 32 wide for each
   lora_rank: 0  # 0 trains every weight
   tokens: phrases  # phrases may span the words of a line
-  vocabulary_size: 2000  # at most
+  vocabulary_size: 4000  # at most
   prompt_tokens: 64  # a longer prompt, history or program loses its end
   history_tokens: 0  # of the student's last attempt at the problem, or else their latest other answer
   code_tokens: 256
@@ -99,11 +99,11 @@ generator:
     weight_decay: 0.01
     patience: 3
   training:
-    epochs: 1
-    max_steps: 500
+    epochs: 2
+    max_steps: 400
     batch_size: 16
     batches_per_step: 1
-    learning_rate: 0.003
+    learning_rate: 0.005
     weight_decay: 0.01
     patience: 3
 
@@ -115,11 +115,11 @@ joint:
   tracer_learning_rate: 0.0001  # with its correctness head
   alignment_learning_rate: 0.001
   training:
-    epochs: 2
-    max_steps: 1000
+    epochs: 5
+    max_steps: 1200
     batch_size: 16
     batches_per_step: 1
-    learning_rate: 0.002
+    learning_rate: 0.004
     weight_decay: 0.01
     patience: 3
 
@@ -129,7 +129,6 @@ predictor:
   top: 5  # distinct programs for each prediction
   samples: 4  # drawn from the generator, wherever validation students show that they help
   pool_size: 200  # training students whose answers to one problem are kept
-  without: []  # parts of the method to leave out, to see what each adds
 
 # Metrics and baselines (docs/evaluation.md).
 evaluation:
@@ -141,7 +140,7 @@ evaluation:
 report:
   title: Course report
   class_level: false  # leave out every student's id and code, for sharing
-  student_pages: 500  # the students most at risk get a page first
+  student_pages: 1000  # the students most at risk get a page first
   map_problem: null  # whose knowledge states are mapped; null takes the most attempted problem
   map_points: 600
 

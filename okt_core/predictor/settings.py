@@ -3,8 +3,6 @@ from typing import Literal
 
 from okt_core.settings import Count, Settings, Size
 
-Ingredient = Literal["weights", "features", "splices", "layout"]
-
 
 @dataclass(frozen=True)
 class PredictorSettings(Settings):
@@ -12,4 +10,3 @@ class PredictorSettings(Settings):
     top: Size = 5  # distinct programs for each prediction
     samples: Count = 4  # drawn from the generator, wherever validation students show that they help
     pool_size: Size = 200  # training students whose answers to one problem are kept
-    without: tuple[Ingredient, ...] = ()  # parts of the method to leave out, to see what each adds

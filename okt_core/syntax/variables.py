@@ -2,11 +2,12 @@
 
 import keyword
 
-RESERVED = frozenset(keyword.kwlist) | frozenset(
+_JAVA_AND_C = (
     "boolean break byte case catch char const default do double enum extends false final float instanceof int long "
     "new null private protected public short signed sizeof static struct switch this throw throws true typedef "
-    "unsigned void".split()
+    "unsigned void"
 )
+RESERVED = frozenset([*keyword.kwlist, *_JAVA_AND_C.split()])
 
 
 def is_name(token: str) -> bool:

@@ -1,0 +1,41 @@
+"""Score a trained model on another log."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from okt_core import layout
+from okt_core.errors import OktError
+from okt_core.evaluation.evaluate import evaluate
+from okt_core.evaluation.settings import EvaluationSettings
+from okt_core.files import read_json, write_json, write_table
+from okt_core.logs.schema import Log, content_hash
+from okt_core.predictor.folder import MEMBERS
+from okt_core.predictor.model import Predictor
+
+
+def evaluate_cohort(model: Path, log: Log, out: Path) -> dict[str, Any]:
+    """Predict every submission of the students that the model has not seen, and write the scores into `out`."""
+    predictor = Predictor.load(model)
+    students = log.submissions["student_id"].unique()
+    known = predictor.manifest.hashed(students).is_in(pl.read_parquet(model / MEMBERS).to_series().implode())
+    rows = predictor.histories(log.submissions.filter(pl.col("student_id").is_in(students.filter(~known).implode())))
+    if rows.is_empty():
+        raise OktError(
+            f"There is nobody to score: the model was trained on {known.sum()} of the log's {len(students)} students. "
+            "If they are other people with the same ids, give them a prefix."
+        )
+    everything = rows["student_id"].is_not_null()
+    predictions = predictor.predict_past(rows, log.problems, everything)
+    write_table(predictions, out / layout.PREDICTIONS.name)
+
+    # The baselines learn from the model's own answers, so they too need its ids for the problems.
+    request, answers = predictor.request(rows, log.problems, everything), predictor.answers
+    training = answers.drop("stuck").with_columns(code_hash=pl.Series(map(content_hash, answers["code"])))
+    predictions = predictions.with_columns(request.rows["problem_id"])
+    language = predictor.manifest.language
+    metrics = evaluate(predictions, request.rows, training, request.problems, language, EvaluationSettings(), out)
+    counts = {"students": rows["student_id"].n_unique(), "left_out_students": int(known.sum())}
+    write_json(read_json(out / layout.METRICS.name) | counts, out / layout.METRICS.name)
+    return metrics | counts

@@ -1,0 +1,163 @@
+"""The one way to predict. The pipeline, the commands and the Python API all come through `Predictor.predict`."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import polars as pl
+from safetensors import SafetensorError
+from scipy.special import expit
+
+from okt_core.errors import OktError
+from okt_core.files import read_json
+from okt_core.logs.schema import SUBMISSION_KEY, Log
+from okt_core.logs.sequences import to_sequences
+from okt_core.logs.settings import SplitSettings
+from okt_core.predictor import folder as files
+from okt_core.predictor.classroom import Classroom
+from okt_core.predictor.consensus import Consensus
+from okt_core.predictor.forecaster import load_forecasters
+from okt_core.predictor.greedy import Greedy
+from okt_core.predictor.problems import course_order, match_problems
+from okt_core.predictor.request import Forecast, Request
+from okt_core.predictor.schema import FORECASTS, PREDICTIONS
+from okt_core.predictor.upcoming import blank_rows, next_problems
+from okt_core.syntax.parsing import parse_programs
+from okt_core.syntax.settings import ParsingSettings
+from okt_core.training.progress import progress_bar
+
+if TYPE_CHECKING:
+    from okt_core.predictor.networks import Networks
+
+ROW_KEY = [*SUBMISSION_KEY, "cohort", "problem_id", "attempt"]
+
+
+class Predictor:
+    def __init__(self, folder: Path, cache: Path | None = None) -> None:
+        self.folder, self.cache = folder, cache
+        self.manifest = files.Manifest.load(folder)
+        self.answers = pl.read_parquet(folder / files.ANSWERS)
+        self.problems = pl.read_parquet(folder / files.PROBLEMS)
+
+    @classmethod
+    def load(cls, folder: str | Path, cache: Path | None = None) -> Self:
+        """Open a model folder, and do all the slow work now. `cache` is a folder in which to keep code vectors."""
+        try:
+            predictor = cls(Path(folder), cache)
+            if predictor.method.uses_networks:
+                _ = predictor.networks
+        except (OSError, SafetensorError, pl.exceptions.ComputeError) as error:
+            raise OktError(f"The model in {folder} is incomplete or damaged: {error}") from None
+        return predictor
+
+    @cached_property
+    def classroom(self) -> Classroom:
+        return Classroom(
+            self.answers, dict(self.problems.select("problem_id", "prompt").rows()), self.manifest.language
+        )
+
+    @cached_property
+    def method(self) -> Consensus | Greedy:
+        if self.manifest.predictor.method == "greedy":
+            return Greedy(self.answers)
+        forecasters = load_forecasters(self.folder / files.FORECASTERS)
+        return Consensus(self.classroom, forecasters, self.manifest.predictor.samples)
+
+    @cached_property
+    def networks(self) -> "Networks":
+        from okt_core.predictor.networks import Networks  # transformers takes seconds to import
+
+        return Networks.load(self.folder, self.cache)
+
+    def predict_next(
+        self, log: Log, student: str | None = None, problem: str | None = None, top: int | None = None
+    ) -> pl.DataFrame:
+        """The next submission of one student or of all: to `problem`, or else to the one that they come to next."""
+        submissions = log.submissions if student is None else log.submissions.filter(student_id=student)
+        if submissions.is_empty():
+            raise OktError(f"The log has no submission by student {student!r}.")
+        problems = pl.concat([log.problems, self.problems]).unique("problem_id", keep="first", maintain_order=True)
+        if problem is None:
+            course = course_order(log, self.problems, set(self.answers["problem_id"]))
+            first_attempts_only = self.manifest.split.attempts == "first"
+            wanted = next_problems(submissions, course, resubmit=not first_attempts_only)
+        elif problem in problems["problem_id"]:
+            wanted = submissions.select(pl.col("student_id").unique(maintain_order=True), problem_id=pl.lit(problem))
+        else:
+            raise OktError(f"Neither the log, its prompts nor the model has a problem {problem!r}.")
+        rows = self._followed_by(self.histories(submissions), blank_rows(submissions, wanted))
+        return self.predict(rows, problems, rows["student_id"].is_last_distinct(), top)
+
+    def predict_past(self, rows: pl.DataFrame, problems: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
+        """`predict`, beside what was really submitted, the generator's loss on it, and the student-blind forecast."""
+        request, past = self.request(rows, problems, wanted), rows.filter(wanted)
+        strangers = past.select(pl.col("problem_id").unique().sort()).with_columns(student_id="problem_id")
+        blank = self._followed_by(rows.clear(), blank_rows(rows.clear(), strangers))
+        anonymous = self.predict(blank, problems, blank["parsed"], top=1).select(
+            "problem_id", anonymous_code="predicted_code", anonymous_p_correct="p_correct"
+        )
+        return (
+            self._answer(request, past, None)
+            .hstack(past.select("correct", "parsed", actual_code="code"))
+            .hstack(self.networks.loss(request.rows, request.problems, request.trace.states, request.at))
+            .join(anonymous, on="problem_id", maintain_order="left")
+            .select(*PREDICTIONS)
+        )
+
+    def predict(
+        self, rows: pl.DataFrame, problems: pl.DataFrame, wanted: pl.Series, top: int | None = None
+    ) -> pl.DataFrame:
+        """A forecast for each wanted row of some `histories`, made from that student's earlier rows alone."""
+        return self._answer(self.request(rows, problems, wanted), rows.filter(wanted), top)
+
+    def states(self, log: Log) -> pl.DataFrame:
+        """Each student's knowledge state before each of their submissions."""
+        return self.trace(self.histories(log.submissions), log.problems)
+
+    def trace(self, rows: pl.DataFrame, problems: pl.DataFrame) -> pl.DataFrame:
+        states = self.request(rows, problems, rows["parsed"]).trace.states
+        return rows.select(*SUBMISSION_KEY, "problem_id", state=pl.Series(states))
+
+    def histories(self, submissions: pl.DataFrame) -> pl.DataFrame:
+        """Submissions flagged, filtered and cut as they were in training."""
+        language = self.manifest.language
+        # Any parser will do for a yes, so the quick one, which is last, goes first.
+        parsers = read_json(self.folder / "code_encoder" / "parsers.json")["parsers"][::-1]
+        reasons = parse_programs(submissions["code"].to_list(), language, ParsingSettings({language: parsers}))[
+            "reason"
+        ]
+        return to_sequences(submissions.with_columns(parsed=reasons.is_null()), self.manifest.split)
+
+    def request(self, rows: pl.DataFrame, problems: pl.DataFrame, wanted: pl.Series) -> Request:
+        ids, problems = match_problems(problems, self.problems)
+        rows = rows.with_columns(pl.col("problem_id").replace_strict(ids))
+        return Request(rows, problems, np.flatnonzero(wanted), lambda: self.networks, self.manifest.seed)
+
+    def _answer(self, request: Request, wanted_rows: pl.DataFrame, top: int | None) -> pl.DataFrame:
+        if top is not None and top < 1:
+            raise OktError(f"The number of programs to predict must be at least 1, not {top}.")
+        forecasts = []
+        with progress_bar("predicting", len(request.at), unit="submission") as bar:
+            for forecast in self.method.forecast(request, top or self.manifest.predictor.top):
+                forecasts.append(_columns(forecast))
+                bar.update()
+        seen = request.rows["problem_id"][request.at].is_in(self.answers["problem_id"].unique().implode())
+        return pl.DataFrame(forecasts, FORECASTS).with_columns(*wanted_rows[ROW_KEY], seen_problem=seen)
+
+    def _followed_by(self, histories: pl.DataFrame, blanks: pl.DataFrame) -> pl.DataFrame:
+        rows = pl.concat([histories, blanks.with_columns(parsed=True)], how="diagonal").sort(SUBMISSION_KEY)
+        return to_sequences(rows, SplitSettings(max_length=self.manifest.split.max_length))
+
+
+def _columns(forecast: Forecast) -> dict[str, Any]:
+    p_correct = float(expit(forecast.logit))
+    return {
+        "predicted_code": next(iter(forecast.candidates)),
+        "candidates": [{"code": code, "probability": chance} for code, chance in forecast.candidates.items()],
+        "p_correct": p_correct,
+        "p_stuck": (1 - p_correct) * forecast.stuck,
+        "test_risks": [
+            {"test_id": test, "p_fail": (1 - p_correct) * chance} for test, chance in forecast.failing.items()
+        ],
+    }

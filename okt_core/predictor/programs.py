@@ -1,0 +1,107 @@
+"""A program as a set of features that layout cannot change: token n-grams, subtrees and variable uses."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from zlib import crc32
+
+import numpy as np
+
+from okt_core.settings import Language
+from okt_core.syntax.grammars import parse_leniently
+from okt_core.syntax.lexer import Lexed, lex
+from okt_core.syntax.variables import variable_positions
+
+ORDERS = (1, 2, 4, 6)
+# A kind for each n-gram order, then subtrees, then variable uses. The shares follow CodeBLEU's four parts.
+SHARES = np.array([1 / 8] * len(ORDERS) + [1 / 4, 1 / 4], np.float32)
+KINDS = len(SHARES)
+MAX_CHARACTERS = 20_000  # the rest of a longer program is not compared
+
+_KIND_BITS = np.uint64(7)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_BRACKETS = re.compile(rb'\(\w+\)|"[^"]*"|[()]')
+_ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%="}
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    lexed: Lexed
+    features: np.ndarray  # sorted 64-bit hashes whose lowest bits give the kind
+    parses: bool
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many features of each kind it has."""
+        return np.bincount(kinds_of(self.features), minlength=KINDS).astype(np.float32)
+
+    @cached_property
+    def wording(self) -> tuple[str, ...]:
+        """Equal for programs that differ only in layout and comments."""
+        return tuple(self.lexed.tokens)
+
+
+@lru_cache(maxsize=20_000)
+def read_program(code: str, language: Language) -> Program:
+    return make_program(lex(code, language, keep_comments=True), language)
+
+
+def make_program(lexed: Lexed, language: Language) -> Program:
+    root = parse_leniently(lexed.text()[:MAX_CHARACTERS], language)
+    bags = [*_ngrams(lexed.tokens), _subtrees(str(root).encode()), _variable_uses(lexed.tokens)]
+    hashes = np.concatenate([np.asarray(bag, np.uint64) for bag in bags]) * _MIXER
+    kinds = np.repeat(np.arange(KINDS, dtype=np.uint64), [len(bag) for bag in bags])
+    features = np.sort(hashes & ~_KIND_BITS | kinds)
+    # A second occurrence is a feature of its own, so that shared features count clipped matches.
+    repeats = np.arange(len(features)) - np.searchsorted(features, features)
+    return Program(lexed, features + (repeats.astype(np.uint64) << np.uint64(3)), not root.has_error)
+
+
+def kinds_of(features: np.ndarray) -> np.ndarray:
+    return (features & _KIND_BITS).astype(np.intp)
+
+
+def locate(known: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each feature stands in the sorted array `known`, and whether it is there at all."""
+    if not len(known):
+        return np.zeros(len(features), np.intp), np.zeros(len(features), bool)
+    places = np.minimum(np.searchsorted(known, features), len(known) - 1)
+    return places, known[places] == features
+
+
+def f_score(shared: np.ndarray, sizes: np.ndarray, wanted: np.ndarray, recall_weight: float = 1) -> np.ndarray:
+    """The F-score of each kind of feature, averaged by SHARES. All three are (..., KINDS)."""
+    return ((1 + recall_weight) * shared / np.maximum(sizes + recall_weight * wanted, 1)) @ SHARES
+
+
+def closeness(one: Program, other: Program) -> float:
+    shared = other.features[locate(one.features, other.features)[1]]
+    return float(f_score(np.bincount(kinds_of(shared), minlength=KINDS), one.sizes, other.sizes))
+
+
+def _ngrams(tokens: list[str]) -> list[np.ndarray]:
+    singles = np.array([crc32(token.encode()) for token in tokens], np.uint64)
+    runs = [singles]
+    for start in range(1, max(ORDERS)):
+        runs.append(runs[-1][:-1] * _MIXER + singles[start:])
+    return [runs[order - 1] for order in ORDERS]
+
+
+def _subtrees(s_expression: bytes) -> list[int]:
+    """The shape of every inner node, without names or values."""
+    starts, shapes = [], []
+    for bracket in _BRACKETS.finditer(s_expression):
+        if bracket[0] == b"(":
+            starts.append(bracket.start())
+        elif bracket[0] == b")" and starts:
+            shapes.append(crc32(s_expression[starts.pop() : bracket.end()]))
+    return shapes
+
+
+def _variable_uses(tokens: list[str]) -> list[int]:
+    """Each read and each write, with variables numbered as they appear, so that their names do not matter."""
+    numbers: dict[str, int] = {}
+    return [
+        2 * numbers.setdefault(tokens[at], len(numbers)) + (at + 1 < len(tokens) and tokens[at + 1] in _ASSIGNMENTS)
+        for at in variable_positions(tokens)
+    ]

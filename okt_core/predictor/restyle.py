@@ -1,0 +1,111 @@
+"""Lay a program out as a student would: their spacing, their braces and their indentation."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from okt_core.predictor.programs import Program
+from okt_core.settings import Language
+from okt_core.syntax.lexer import Lexed, lex
+from okt_core.syntax.variables import is_name
+
+Place = tuple[str, str]  # the sorts of token on either side of a gap
+Habits = Counter[tuple[Place, str]]
+
+_OPERATORS = {
+    **dict.fromkeys(("+", "-", "*", "/", "%", "**", "//"), "arithmetic"),
+    **dict.fromkeys(("&&", "||", "&", "|", "^", "?"), "logic"),
+    **dict.fromkeys(("<", ">", "<=", ">=", "==", "!=", "=", "+=", "-=", "*=", "/=", "%="), "relation"),
+}
+_GAPS = ("", " ", "\n")
+_MEMORY = 0.7  # how much of a habit outlasts each newer program
+_TRUST = 1.0  # how many observations the broader habit counts for
+
+
+def habits_of(programs: Iterable[Program], memory: float = _MEMORY) -> Habits:
+    """How often each gap stood in each place, with later programs counting more."""
+    habits: Habits = Counter()
+    for age, program in enumerate(reversed(list(programs))):
+        for key, count in _gap_counts(program).items():
+            habits[key] += count * memory**age
+    return habits
+
+
+class Stylist:
+    def __init__(self, own: list[Program], classmates: Habits, language: Language) -> None:
+        self.own, self.classmates, self.language = habits_of(own), classmates, language
+        self.indent = next(filter(None, map(_indent_unit, (program.lexed for program in reversed(own)))), "    ")
+        self._chosen: dict[tuple[Place, bool, bool], str] = {}
+
+    def restyle(self, lexed: Lexed) -> Lexed:
+        """The same tokens. Line breaks stay where they were, except around braces."""
+        unit = _indent_unit(lexed) or self.indent
+        gaps, margin = [""], ""
+        for place, gap in zip(_places(lexed.tokens), lexed.gaps[1:], strict=True):
+            broken = "\n" in gap
+            if broken:
+                margin = gap.rpartition("\n")[2].replace(unit, self.indent)
+            movable = self.language != "python" and (place[1] == "{" or place == ("}", "else"))
+            chosen = self._gap(place, broken, movable)
+            gaps.append("\n" + margin if chosen == "\n" else chosen)
+        restyled = Lexed(lexed.tokens, gaps[: len(lexed.tokens)])
+        # Closing a gap can fuse two tokens, as in `a - -b`.
+        return restyled if lex(restyled.text(), self.language).tokens == lexed.tokens else lexed
+
+    def _gap(self, place: Place, broken: bool, movable: bool) -> str:
+        key = place, broken, movable
+        if key not in self._chosen:
+            options = _GAPS if movable else _GAPS[2:] if broken else _GAPS[:2]
+            self._chosen[key] = max(options, key=lambda gap: self._chance(place, gap, options))
+        return self._chosen[key]
+
+    def _chance(self, place: Place, gap: str, options: tuple[str, ...]) -> float:
+        """The class's habit here, bent by the student's habit in like places, and then in this very place."""
+        chance = 0.6 if gap == " " else 0.4
+        for habits, where in ((self.classmates, place), (self.own, _broadly(place)), (self.own, place)):
+            seen = sum(habits[where, option] for option in options)
+            chance = (habits[where, gap] + _TRUST * chance) / (seen + _TRUST)
+        return chance
+
+
+@lru_cache(maxsize=20_000)
+def _gap_counts(program: Program) -> Habits:
+    gaps = ["\n" if "\n" in gap else " " if gap else "" for gap in program.lexed.gaps[1:]]
+    counts = Counter(zip(_places(program.lexed.tokens), gaps, strict=True))
+    for (place, gap), count in list(counts.items()):
+        if _broadly(place) != place:
+            counts[_broadly(place), gap] += count
+    return counts
+
+
+def _places(tokens: list[str]) -> Iterator[Place]:
+    sorts = [_sort(token) for token in tokens]
+    for at in range(1, len(sorts)):
+        if sorts[at] in _OPERATORS and sorts[at - 1] not in ("name", "value", ")", "]"):
+            sorts[at] = "sign"
+    return pairwise(sorts)
+
+
+@lru_cache(maxsize=4096)
+def _sort(token: str) -> str:
+    if is_name(token):
+        return "name"
+    return "value" if token[0].isdigit() or token[-1] in "'\"" or token in ("true", "false") else token
+
+
+def _broadly(place: Place) -> Place:
+    left, right = place
+    if family := _OPERATORS.get(left) or _OPERATORS.get(right):
+        return ("operator", family)
+    if right == "(" and left in ("if", "for", "while", "switch"):
+        return ("control", "(")
+    if right in ("{", ")"):
+        return ("any", right)
+    return (left, "any") if left in ("(", ",") else place
+
+
+def _indent_unit(lexed: Lexed) -> str:
+    margins = (re.search(r"\n([ \t]+)\Z", gap) for gap in lexed.gaps)
+    return next((margin[1] for margin in margins if margin), "")

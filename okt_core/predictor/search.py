@@ -1,0 +1,110 @@
+"""Find the programs that best match a forecast of features, by splicing statements from one program into another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import Self
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from okt_core.predictor.pool import Pool
+from okt_core.predictor.programs import KINDS, Program, f_score, kinds_of, locate, make_program
+from okt_core.settings import Language
+from okt_core.syntax.lexer import Lexed
+
+_OPENERS, _CLOSERS = frozenset("({["), frozenset(")}]")
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What the next program is expected to hold."""
+
+    features: np.ndarray
+    chances: np.ndarray
+    sizes: np.ndarray
+    recall_weight: float = 1
+
+    def merit(self, program: Program) -> float:
+        """The program's expected overlap with the next one."""
+        places, found = locate(self.features, program.features)
+        shared = np.bincount(kinds_of(program.features[found]), self.chances[places[found]], KINDS)
+        return float(f_score(shared, program.sizes, self.sizes, self.recall_weight))
+
+    def merits(self, pool: Pool) -> np.ndarray:
+        return f_score(pool.matches(self.features, self.chances), pool.sizes, self.sizes, self.recall_weight)
+
+    def blend(self, programs: list[Program], share: float) -> Self:
+        """The outlook if, with chance `share`, the next program is one of these."""
+        if not programs or not share:
+            return self
+        each = share / len(programs)
+        features, places = np.unique(
+            np.concatenate([self.features, *(program.features for program in programs)]), return_inverse=True
+        )
+        chances = np.concatenate([(1 - share) * self.chances, np.full(len(places) - len(self.features), each)])
+        sizes = (1 - share) * self.sizes + each * np.sum([program.sizes for program in programs], axis=0)
+        return replace(self, features=features, chances=np.bincount(places, chances), sizes=sizes)
+
+
+def improve(start: Program, donors: list[Program], outlook: Outlook, language: Language, rounds: int) -> list[Program]:
+    """Climb from `start`, taking a donor's statements while that raises its merit. Returns every program tried."""
+    tried = {start.wording: start}
+    best = start
+    for _ in range(rounds):
+        gains = []
+        for donor in donors:
+            for lexed in splices(best.lexed, donor.lexed):
+                if tuple(lexed.tokens) not in tried:
+                    program = tried[tuple(lexed.tokens)] = make_program(lexed, language)
+                    if program.parses or not best.parses:
+                        gains.append((outlook.merit(program), program, donor))
+        gains = [gain for gain in gains if gain[0] > outlook.merit(best)]
+        if not gains:
+            break
+        best = max(gains, key=lambda gain: gain[0])[1]
+        donors = list(dict.fromkeys(donor for *_, donor in gains))
+    return [program for program in tried.values() if program.parses or not start.parses]
+
+
+def splices(host: Lexed, donor: Lexed) -> Iterator[Lexed]:
+    """The host with one stretch replaced by what the donor has there, for each stretch that keeps brackets paired."""
+    (ours, our_cuts), (theirs, their_cuts) = _statements(host), _statements(donor)
+    hunks: list[list[int]] = []
+    for step in Indel.opcodes(ours, theirs):
+        if step.tag != "equal":
+            span = [
+                our_cuts[step.src_start],
+                our_cuts[step.src_end],
+                their_cuts[step.dest_start],
+                their_cuts[step.dest_end],
+            ]
+            if hunks and hunks[-1][1] == span[0] and hunks[-1][3] == span[2]:
+                span[::2] = hunks.pop()[::2]
+            hunks.append(span)
+    our_depths, their_depths = _depths(host.tokens), _depths(donor.tokens)
+    for index, (start, _, their_start, _) in enumerate(hunks):
+        for _, end, _, their_end in hunks[index:]:
+            if our_depths[end] - our_depths[start] == their_depths[their_end] - their_depths[their_start]:
+                yield Lexed(
+                    *(
+                        own[:start] + other[their_start:their_end] + own[end:]
+                        for own, other in zip(host, donor, strict=True)
+                    )
+                )
+                break
+
+
+def _statements(lexed: Lexed) -> tuple[list[tuple[str, ...]], list[int]]:
+    """The program's statements, and the token at which each starts."""
+    tokens = lexed.tokens
+    cuts = [
+        at
+        for at, token in enumerate(tokens)
+        if at == 0 or "\n" in lexed.gaps[at] or token in ("{", "}") or tokens[at - 1] in ("{", "}", ";")
+    ] + [len(tokens)]
+    return [tuple(tokens[start:end]) for start, end in pairwise(cuts)], cuts
+
+
+def _depths(tokens: list[str]) -> list[int]:
+    return list(accumulate(((token in _OPENERS) - (token in _CLOSERS) for token in tokens), initial=0))
