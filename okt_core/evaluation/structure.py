@@ -9,10 +9,12 @@ import os
 import re
 import subprocess
 import sys
+from array import array
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tokenize import TokenError
 
@@ -27,24 +29,23 @@ MAX_CHARACTERS = 20_000
 MAX_DEPTH = 300
 MAX_LOOP_DEPTH = 6  # the package walks a loop's body twice, so each level doubles its time
 LOOPS = {"for_statement", "enhanced_for_statement", "while_statement"}
-PROGRAMS_A_PROCESS = 300
+PROGRAMS_A_PROCESS = 1000
 MAX_PROCESSES = 8
 
-Structure = tuple[list[int], list[int]]  # hashes of the subtrees, and of the data-flow edges
+Structure = tuple[Sequence[int], Sequence[int]]  # hashes of the subtrees, and of the data-flow edges
 
 
 def find_structures(codes: Sequence[str], language: Language) -> list[Structure]:
-    processes = min(os.cpu_count() or 1, MAX_PROCESSES, len(codes) // PROGRAMS_A_PROCESS + 1)
-    with ThreadPoolExecutor(processes) as threads:
-        shares = [codes[start::processes] for start in range(processes)]
-        found = list(threads.map(partial(_in_seeded_process, language=language), shares))
-    return [found[index % processes][index // processes] for index in range(len(codes))]
+    batches = (codes[start : start + PROGRAMS_A_PROCESS] for start in range(0, len(codes), PROGRAMS_A_PROCESS))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_PROCESSES)) as threads:
+        return list(chain.from_iterable(threads.map(partial(_in_seeded_process, language=language), batches)))
 
 
 def _in_seeded_process(codes: Sequence[str], language: Language) -> list[Structure]:
     environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONPATH": str(Path(__file__).parents[2])}
     command = [sys.executable, "-P", "-m", __name__, language]
-    return json.loads(subprocess.check_output(command, input=json.dumps(list(codes)).encode(), env=environment))
+    found = json.loads(subprocess.check_output(command, input=json.dumps(list(codes)).encode(), env=environment))
+    return [(array("q", subtrees), array("q", edges)) for subtrees, edges in found]  # a fifth of a list's memory
 
 
 def _structure(code: str, language: Language, parser: tree_sitter.Parser) -> Structure:

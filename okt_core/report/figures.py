@@ -123,7 +123,7 @@ def _figure(traces: list[go.Scatter], x: str | None, y: str | None, legend: bool
     axis = {"gridcolor": GRID, "zeroline": False, "automargin": True}
     layout = {
         "template": "none",
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+        "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": INK},
         "margin": {"l": 56, "r": 12, "t": 12, "b": 44},
         "xaxis": {"title": x, **axis},
         "yaxis": {"title": y, **axis},

@@ -11,7 +11,7 @@ from okt_core.evaluation.similarity import similarity
 from okt_core.logs.schema import EXERCISE_KEY, PASSED
 from okt_core.report.listings import Lines, clip, diff
 from okt_core.settings import Language
-from okt_core.syntax.lexer import lex, strip_comments
+from okt_core.syntax.lexer import lex
 
 SHOWN = 3
 SYMPTOMS = 6  # the commonest are examined
@@ -54,23 +54,33 @@ def _failures(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _mistakes(same: pl.DataFrame, language: Language) -> Iterator[Mistake]:
     """Submissions with one symptom are one mistake, unless that is only a score: then their code must be alike too."""
-    first = same.row(0, named=True)
-    bags = [list(ngrams(lex(clip(code), language).tokens, 2)) for code in same["code"]]
-    closeness = overlap(bags, bags[:COMPARED])
-    alike = closeness >= (ALIKE if first["compiles"] and first["tests"] is None else 0)
+    compiles, tests, score = same["compiles", "tests", "score"].row(0)
+    if tests or not compiles:
+        typical = _closeness(same.head(COMPARED), language).mean(axis=0)
+        ordered = tests and sorted(tests, key=lambda name: (len(name), name))  # 9 before 10
+        yield Mistake(len(same), compiles, ordered, score, *_example(same.head(COMPARED), typical, language))
+        return
+    closeness = _closeness(same, language)
+    alike = closeness >= ALIKE
     for _ in range(SHOWN):
         members = np.flatnonzero(alike[:, alike.sum(axis=0).argmax()])
         shortlist = members[members < COMPARED]
         if not len(shortlist):
             return
-        example, fixed = _example(same[shortlist], closeness[np.ix_(members, shortlist)].mean(axis=0), language)
-        yield Mistake(len(members), first["compiles"], first["tests"], first["score"], example, fixed)
+        typical = closeness[np.ix_(members, shortlist)].mean(axis=0)
+        yield Mistake(len(members), compiles, tests, score, *_example(same[shortlist], typical, language))
         alike[members] = alike[:, shortlist] = False
 
 
+def _closeness(rows: pl.DataFrame, language: Language) -> np.ndarray:
+    """Of every program to each of the first few."""
+    bags = [list(ngrams(lex(clip(code), language).tokens, 2)) for code in rows["code"]]
+    return overlap(bags, bags[:COMPARED])
+
+
 def _example(rows: pl.DataFrame, typical: np.ndarray, language: Language) -> tuple[Lines, bool]:
-    """A typical program, best of all one that a small change then mended. Comments go, as students sign them."""
+    """A typical program, best of all one that a small change then mended."""
     pairs = rows["code", "fix"].rows()
     mended = [similarity(clip(code), clip(fix)) if fix else 0 for code, fix in pairs]
     code, fix = pairs[np.argmax(typical + 2 * np.array(mended))]
-    return diff(strip_comments(code, language), strip_comments(fix or code, language)), fix is not None
+    return diff(code, fix or code, language), fix is not None

@@ -73,7 +73,7 @@ def _for_instructors(results: Results, language: Language, settings: ReportSetti
             **students.select(pl.col("at_risk", "in_training").sum()).row(0, named=True),
         },
         "threshold": course.AT_RISK,
-        "students": student_pages(listed, log.submissions, mastery),
+        "students": student_pages(listed, log.submissions, mastery, language),
         "problems": problems,
         "concepts": concepts.to_dicts(),
     }

@@ -54,8 +54,8 @@ def _simpler_states(
     leading = sequences.join(last, on="student_id", maintain_order="left").filter(pl.col("step") <= pl.col("last"))
     at = leading.with_row_index().join(rows, on=SUBMISSION_KEY, how="semi", maintain_order="left")["index"].to_numpy()
     prompts, code = stored_vectors(leading, problems, vectors)
-    new = ~code.any(axis=1)  # only training and validation rows have stored vectors
-    code[new] = encoder.embed(leading["code"].filter(new).to_list())
+    new = np.flatnonzero(~code.any(axis=1))  # only training and validation rows have stored vectors
+    code[new] = encoder.embed(leading["code"].gather(new).to_list())
 
     states = {}
     for name, settings in TRACERS.items():

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from okt_core.evaluation import structure
 from okt_core.evaluation.codebleu import PARTS, CodeBleu, codebleu, corpus_codebleu, parts
 
 PROGRAMS = {
@@ -91,7 +92,7 @@ def test_deep_loops_have_no_data_flow_and_deep_nesting_no_structure():
     np.testing.assert_equal(found[:, 2:], [[1, np.nan], [np.nan, np.nan]])
 
 
-def test_programs_shared_between_processes_keep_their_own_structures():
-    codes = [f"int f{number}() {{ {'g();' * (number % 7)} }}" for number in range(320)]
-    many, few = CodeBleu(codes, "java"), CodeBleu(codes[-9:], "java")
-    np.testing.assert_equal(many.counts(codes[-9:-1], codes[-8:]), few.counts(codes[-9:-1], codes[-8:]))
+def test_programs_shared_between_processes_keep_their_own_structures(monkeypatch):
+    together = structure.find_structures(PROGRAMS["java"], "java")
+    monkeypatch.setattr(structure, "PROGRAMS_A_PROCESS", 3)
+    assert structure.find_structures(PROGRAMS["java"], "java") == together

@@ -41,9 +41,18 @@ def test_a_problem_that_nobody_failed_has_no_mistakes():
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from("abc")))
 def test_a_diff_holds_both_programs(before, after):
-    lines = diff("\n".join(before), "\n".join(after))
+    lines = diff("\n".join(before), "\n".join(after), "java")
     assert [text for kind, text in lines if kind != "added"] == before
     assert [text for kind, text in lines if kind != "removed"] == after
+
+
+def test_spacing_is_a_change_only_in_a_string_or_in_pythons_indentation():
+    def changed(*arguments):
+        return any(kind != "kept" for kind, _ in diff(*arguments))
+
+    assert not changed("{\n  f(a+b); // mine", "{\nf(a + b);", "c")
+    assert changed('f("a b");', 'f("ab");', "c")
+    assert changed("if a:\n  b\n  c", "if a:\n  b\nc", "python")
 
 
 def test_an_outsized_program_is_cut_and_says_so():
