@@ -28,6 +28,7 @@ class AuthorsRecipe:
     def __init__(self, backbone: str, input_size: int, device: torch.device) -> None:
         self.device = device
         self.gpt = AutoModelForCausalLM.from_pretrained(backbone, use_safetensors=True, dtype=torch.float32).to(device)
+        self.gpt.loss_type = "ForCausalLM"  # or transformers warns that it has to guess
         self.end = AutoTokenizer.from_pretrained(backbone).eos_token_id
         width = self.gpt.config.hidden_size
         self.lstm = nn.LSTM(input_size, width, device=device)

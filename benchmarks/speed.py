@@ -146,7 +146,11 @@ def as_written(examples: Examples, indices: np.ndarray) -> Choose:
 
 def time_project(work: Work, backbone: str, sizes: Sizes, tokens: Tokens) -> Result:
     settings = GeneratorSettings(
-        backbone=backbone, tokens=tokens, prompt_tokens=MOST_PROMPT_TOKENS, history_tokens=0, code_tokens=600
+        backbone=backbone,
+        tokens=tokens,
+        prompt_tokens=MOST_PROMPT_TOKENS,
+        history_tokens=0,
+        code_tokens=MOST_CODE_TOKENS,
     )
     generator = new_generator(learn_vocabulary(work.known, work.problems, settings, None), settings, None)
     tracer = TracerSettings(inputs=("code",), size=AutoConfig.from_pretrained(backbone).hidden_size)

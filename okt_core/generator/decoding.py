@@ -15,6 +15,7 @@ from okt_core.generator.packing import PADDING, align_contexts
 from okt_core.training.device import autocast, move
 from okt_core.training.progress import progress_bar
 
+TEMPERATURE = 0.5  # at 1, few of a small generator's samples parse
 MOST_ROWS = 512
 CPU_CACHE_BYTES = 2 << 30  # were every program to reach the limit; a GPU gives a quarter of its memory
 
@@ -44,7 +45,7 @@ def likeliest(logits: Tensor, programs: Tensor, step: int) -> Tensor:
 
 
 def drawn(draws: Tensor, logits: Tensor, programs: Tensor, step: int) -> Tensor:
-    cumulative = logits.softmax(dim=-1).cumsum(dim=-1)
+    cumulative = (logits / TEMPERATURE).softmax(dim=-1).cumsum(dim=-1)
     return torch.searchsorted(cumulative, draws[programs, step, None] * cumulative[:, -1:])[:, 0]
 
 

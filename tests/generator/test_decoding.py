@@ -54,7 +54,8 @@ def test_samples_do_not_depend_on_the_batch(generator, texts, states, monkeypatc
 
 def test_tokens_are_drawn_with_their_probabilities():
     draws = (torch.arange(100.0)[:, None] + 0.5) / 100
-    tokens = drawn(draws, torch.tensor([0.2, 0.0, 0.7, 0.1]).log().expand(100, -1), torch.arange(100), 0)
+    logits = decoding.TEMPERATURE * torch.tensor([0.2, 0.0, 0.7, 0.1]).log()
+    tokens = drawn(draws, logits.expand(100, -1), torch.arange(100), 0)
     assert tokens.bincount().tolist() == [20, 0, 70, 10]
 
 
