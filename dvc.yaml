@@ -204,7 +204,7 @@ stages:
   report:
     desc: Write the report
     cmd: okt stage report
-    params: [report]
+    params: [seed, language, report]
     deps:
       - data/interim/fingerprints/report
       - data/interim/live
@@ -215,11 +215,9 @@ stages:
       - data/models/kt
       - data/models/gpt
       - data/models/joint
-      - data/models/okt
-      - data/reports/predictions.parquet
       - data/reports/states.parquet
       - data/reports/scores.parquet
-      - data/reports/metrics.json
+      - data/reports/plots
       - data/reports/next.parquet
     outs:
       - data/reports/report.html

@@ -35,6 +35,7 @@ def run_stage(name: str) -> None:
     stages = declared_stages()
     if name not in stages:
         raise OktError(f"There is no stage {name}. The stages are {', '.join(stages)}.")
+    show_training(name)
     if "TORCHELASTIC_RUN_ID" in os.environ:
         call(name, params)
         return
@@ -64,7 +65,6 @@ def begin_run(log: LogSettings) -> None:
 
 def call(name: str, params: Params) -> Figures:
     """Call a stage's run() with the sections that its parameters name."""
-    show_training(name)
     with noting_errors(name):
         run = importlib.import_module(f"okt_core.stages.{name}").run
         returned = run(**{section: getattr(params, section) for section in inspect.signature(run).parameters}) or {}

@@ -9,6 +9,7 @@ import pytest
 import requests
 
 from flows.configuration import merge, read_document, write_document
+from tests.tiny import TINY
 
 PASSWORD = ("lab", "secret")
 FINAL = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
@@ -112,12 +113,12 @@ def test_a_failure_reaches_the_server_without_the_student(lab, toy):
     assert not any(student in contents for student in ("barbara", "grace", "edsger"))
 
 
-def test_a_scheduled_run_survives_a_killed_worker_and_publishes_embeddings(lab, toy, tiny):
+def test_a_scheduled_run_survives_a_killed_worker_and_publishes_embeddings(lab, toy):
     server, folder = toy.server, lab.root / "course"
     lab.run(lab.root, "okt", "init", folder)
-    configure(folder, tiny)
+    configure(folder, TINY)
     configure(folder, {"tracer.training": {"epochs": 60, "patience": 60, "max_steps": None}})
-    configure(folder, {"orchestration": {"pools": {"pretrain_kt": "gpu"}, "timeout_seconds": 45}})
+    configure(folder, {"orchestration": {"pools": {"pretrain_kt": "gpu"}, "timeout_seconds": 30}})
     clone = lab.clone(folder, "gpu")
     worker = lab.start(clone, "okt", "worker", "--pool", "gpu")
 
