@@ -21,7 +21,7 @@ class Inputs:
 
     vectors: torch.Tensor  # (programs + 1, size); the first is zeros, for code that has no tree
     programs: torch.Tensor  # (attempts,)
-    facts: torch.Tensor  # (attempts, facts)
+    facts: torch.Tensor  # (attempts, 3), from -1 to 1: the score, whether it is correct, whether it opens a trajectory
 
 
 def lay_out(course: Course, vectors: pl.DataFrame, max_attempts: int) -> tuple[Inputs, pl.DataFrame]:
@@ -46,7 +46,7 @@ def lay_out(course: Course, vectors: pl.DataFrame, max_attempts: int) -> tuple[I
     inputs = Inputs(
         torch.cat([table.new_zeros(1, table.shape[1]), table]),
         torch.tensor(attempts["program"].to_numpy(), dtype=torch.long),
-        torch.tensor(attempts.select("score", "correct", "opens").cast(pl.Float32).to_numpy()),
+        2 * torch.tensor(attempts.select("score", "correct", "opens").cast(pl.Float32).to_numpy()) - 1,
     )
     return inputs, rows.with_columns(origin="start")
 

@@ -22,7 +22,7 @@ class ReleaseSimulationSettings(Settings):
 @dataclass(frozen=True)
 class LstmSettings(Settings):
     hidden_size: Size = 32
-    dropout: Share = 0.3
+    dropout: Share = 0.5
     max_attempts: Size = 50  # a longer trajectory is read from this many attempts before its end
     training: TrainingSettings = field(
         default_factory=lambda: TrainingSettings(epochs=30, max_steps=2000, batch_size=64, learning_rate=0.005)
