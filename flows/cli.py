@@ -203,5 +203,5 @@ def main() -> None:
     prepare_environment()
     try:
         app()
-    except OktError as error:
+    except (OktError, OSError) as error:
         sys.exit(f"okt: {error}")

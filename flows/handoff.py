@@ -47,7 +47,7 @@ def send(repo: Repo, stage: Stage, pool: str, timeout: float) -> Figures:
 
     write(lock_of(stage), result["lock"])
     repo.pull([stage.addressing], force=True)
-    if out_of_date(repo, [stage]):
+    if out_of_date(repo, stage):
         raise OktError(
             f"Pool {pool} ran {name} on other inputs than those here: one has changed since, or DVC does not track it. "
             f"`dvc status {stage.addressing}` names it."

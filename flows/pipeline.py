@@ -43,9 +43,9 @@ def pipeline(target: str | None = None, overrides: dict[str, Any] | None = None,
 
 def bring_up_to_date(repo: Repo, stages: list[Stage]) -> list[str]:
     _, settings = load_settings()
-    stale, ran = out_of_date(repo, stages), []
+    ran = []
     for stage in stages:
-        if stage.addressing not in stale:
+        if not out_of_date(repo, stage):
             continue
         name = stage_name(stage)
         if name is None or name == FINGERPRINT:
@@ -59,7 +59,6 @@ def bring_up_to_date(repo: Repo, stages: list[Stage]) -> list[str]:
             if not state.is_completed():
                 raise OktError(state.message)
             ran.append(name)
-        stale = out_of_date(repo, stages)
     return ran
 
 

@@ -32,8 +32,8 @@ def require_current() -> None:
     with open_workspace() as repo:
         others = [stage for stage in repo.index.stages if any(out.exists for out in stage.outs)]
         stages = [stage for stage in {*plan(repo), *others} if stage_name(stage) != FINGERPRINT]
-        if stale := sorted(out_of_date(repo, stages)):
-            raise OktError(f"Run the pipeline first, with `dvc repro`. These are out of date: {', '.join(stale)}.")
+        if stale := sorted(stage.addressing for stage in stages if out_of_date(repo, stage)):
+            raise OktError(f"Bring these up to date first, with `dvc repro`: {', '.join(stale)}.")
 
 
 def purge() -> None:

@@ -19,7 +19,7 @@ from flows.configuration import advance_snapshot, load_settings
 from flows.environment import configured_server
 from flows.git import git
 from flows.graph import MAIN_PIPELINE, PIPELINES
-from flows.locks import exclusive, refuse_if_running
+from flows.locks import refuse_if_running
 from flows.stages import Figures, error_file, figures_file
 from okt_core import layout
 from okt_core.errors import OktError
@@ -57,8 +57,8 @@ def plan(repo: Repo, target: str | None = None) -> list[Stage]:
     return plan_repro(repo.index.graph, ends)
 
 
-def out_of_date(repo: Repo, stages: list[Stage]) -> set[str]:
-    return set(repo.status([stage.addressing for stage in stages]))
+def out_of_date(repo: Repo, stage: Stage) -> bool:
+    return bool(repo.status(stage.addressing))
 
 
 def reproduce(repo: Repo, stage: Stage) -> Figures:
@@ -106,8 +106,7 @@ def retrain() -> None:
         require_server()
         if not (state := pipeline(retrain=True, return_state=True)).is_completed():
             raise OktError(state.message)
-        return
-    with exclusive():
+    else:
         advance_snapshot()
         if subprocess.run(["dvc", "repro"]).returncode:
             raise OktError("Retraining stopped. `dvc repro` goes on from where it was.")

@@ -25,6 +25,14 @@ def test_a_stage_depends_on_its_code_and_on_the_sections_that_it_takes(name):
     assert set(entry.get("params", [])) == set(inspect.signature(run).parameters)
 
 
+def test_a_new_export_reaches_training_only_through_the_snapshot():
+    def readers(*paths):
+        return {name for name, entry in STAGES.items() if set(paths) & set(map(Path, entry["deps"]))}
+
+    assert readers(layout.RAW, layout.LIVE) == {"ingest", "snapshot", "embed", "predict", "report"}
+    assert readers(layout.EMBEDDINGS, layout.NEXT) == {"report"}
+
+
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stage_declares_every_path_that_it_names(name):
     entry, source = STAGES[name], inspect.getsource(importlib.import_module(f"okt_core.stages.{name}"))

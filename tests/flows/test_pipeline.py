@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from flows.configuration import merge, read_document, write_document
 from tests.tiny import TINY
@@ -18,12 +19,17 @@ FINAL = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
 class Server:
     def __init__(self, lab, port):
         self.lab, self.api = lab, f"http://127.0.0.1:{port}/api"
+        self.session = requests.Session()
+        self.session.auth = PASSWORD
+        # As Prefect's own client does: 503 means that SQLite is busy.
+        retry = Retry(10, status_forcelist=[503], allowed_methods=None, backoff_factor=0.2)
+        self.session.mount(self.api, HTTPAdapter(max_retries=retry))
 
     def get(self, path):
-        return requests.get(f"{self.api}/{path}", auth=PASSWORD).json()
+        return self.session.get(f"{self.api}/{path}").json()
 
     def post(self, path, **body):
-        response = requests.post(f"{self.api}/{path}", json=body, auth=PASSWORD)
+        response = self.session.post(f"{self.api}/{path}", json=body)
         response.raise_for_status()
         return response.json()
 
