@@ -82,7 +82,7 @@ def _source_problems(problems: pl.DataFrame, answered: list[str]) -> dict[str, s
     if not answered:
         return {}
     words = {name: re.findall(r"\w+", prompt or "") for name, prompt in problems["problem_id", "prompt"].iter_rows()}
-    closest = overlap(list(words.values()), [words[name] for name in answered]).argmax(axis=1)
+    closest = overlap(list(words.values()), [words.get(name, []) for name in answered]).argmax(axis=1)
     return {name: answered[at] for name, at in zip(words, closest, strict=True)} | {name: name for name in answered}
 
 

@@ -41,10 +41,11 @@ def evaluate(
     metrics = summarise(scores, settings)
     write_table(scores, out / layout.SCORES.name)
     write_json(headlines(metrics), out / layout.METRICS.name)
-    with whole(out / layout.PLOTS.name) as plots:
-        write_json(metrics, plots / ALL_METRICS)
-        for curve in (curves.calibration, curves.roc, curves.by_problem):
-            _inert(curve(scores)).write_csv(plots / f"{curve.__name__}.csv", float_precision=6)
+    plots = out / layout.PLOTS.name
+    write_json(metrics, plots / ALL_METRICS)
+    for curve in (curves.calibration, curves.roc, curves.by_problem):
+        with whole(plots / f"{curve.__name__}.csv") as draft:
+            _inert(curve(scores)).write_csv(draft, float_precision=6)
     return metrics
 
 

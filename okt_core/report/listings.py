@@ -28,6 +28,10 @@ def diff(before: str, after: str, language: Language) -> Lines:
     return lines
 
 
+def changes(lines: Lines) -> bool:
+    return any(kind != "kept" for kind, _ in lines)
+
+
 def _lines(code: str, language: Language) -> list[str]:
     return [line for line in clip(strip_comments(code, language)).splitlines() if line.strip()]
 

@@ -34,7 +34,9 @@ def commonest_mistakes(rows: pl.DataFrame, language: Language) -> list[Mistake]:
     failures = _failures(rows).unique(["symptom", "student_id"], keep="last", maintain_order=True)
     symptoms = sorted(failures.partition_by("symptom"), key=len, reverse=True)[:SYMPTOMS]
     mistakes = [mistake for same in symptoms for mistake in _mistakes(same, language)]
-    return sorted((each for each in mistakes if each.students >= MIN_STUDENTS), key=lambda m: -m.students)[:SHOWN]
+    shared = sorted((each for each in mistakes if each.students >= MIN_STUDENTS), key=lambda each: -each.students)
+    # Compile errors are many different mistakes, and together would head every list.
+    return [each for each in shared if each.compiles][:SHOWN] + [each for each in shared if not each.compiles]
 
 
 def _failures(rows: pl.DataFrame) -> pl.DataFrame:

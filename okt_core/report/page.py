@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 from okt_core.evaluation import curves
 from okt_core.logs.schema import Log
 from okt_core.report import course, figures, titles
-from okt_core.report.listings import clip
+from okt_core.report.listings import changes, clip
 from okt_core.report.mistakes import commonest_mistakes
 from okt_core.report.settings import ReportSettings
 from okt_core.report.students import student_pages
@@ -40,7 +40,7 @@ def render(results: Results, language: Language, settings: ReportSettings) -> st
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"clip": clip, "percent": "{:.0%}".format, "number": "{:,}".format}
+    templates.filters |= {"changes": changes, "clip": clip, "percent": "{:.0%}".format, "number": "{:,}".format}
     templates.globals |= {"titles": titles, "trajectory_titles": TITLES, "figures": figures}
     return templates.get_template("report.html").render(
         settings=settings,

@@ -8,7 +8,7 @@ from okt_core.errors import OktError
 from okt_core.evaluation.evaluate import evaluate
 from okt_core.evaluation.metrics import pool_folds
 from okt_core.evaluation.settings import EvaluationSettings
-from okt_core.files import read_json, write_table
+from okt_core.files import read_json, write_json, write_table
 from okt_core.logs.schema import SET_ASIDE, Log
 from okt_core.stages import evaluate as stage
 from tests.evaluation.made_up import predictions_of, problems_of, rows_of
@@ -115,6 +115,14 @@ def test_what_is_undefined_is_null(tmp_path):
     assert headlines["all"]["auc"]["model"] is headlines["resubmissions"]["codebleu"]["copy"] is None
     with pytest.raises(OktError, match="no predicted submissions"):
         run(tmp_path, ROWS.clear())
+
+
+def test_another_cohort_may_lack_training_problems_and_its_folder_keeps_other_files(tmp_path):
+    write_json("mine", tmp_path / "plots/mine.json")
+    rows = ROWS.filter(problem_id="=b")
+    metrics = evaluate(predictions_of(rows), rows, TRAINING, PROBLEMS.tail(1), "java", SETTINGS, tmp_path)
+    assert values(metrics["all"], "majority")["similarity"] > 0.9
+    assert read_json(tmp_path / "plots/mine.json") == "mine"
 
 
 def test_the_plots(perfect, out):

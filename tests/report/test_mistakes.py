@@ -2,7 +2,7 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from okt_core.report.listings import MAX_CHARACTERS, clip, diff
+from okt_core.report.listings import MAX_CHARACTERS, changes, clip, diff
 from okt_core.report.mistakes import commonest_mistakes
 from tests.evaluation.made_up import rows_of
 
@@ -31,7 +31,7 @@ def test_without_tests_a_mistake_is_similar_code_or_code_that_does_not_compile()
     codes = [SHORT, SHORT.replace("= 0;", "= 1;"), SHORT, SHORT, OTHER, OTHER, "int (", "}", "x"]
     rows = rows_of(*((f"s{number}", "p", code, 0) for number, code in enumerate(codes)))
     found = commonest_mistakes(rows.with_columns(compiled=pl.col("student_id") < "s6"), "java")
-    assert [(each.students, each.compiles) for each in found] == [(4, True), (3, False), (2, True)]
+    assert [(each.students, each.compiles) for each in found] == [(4, True), (2, True), (3, False)]
 
 
 def test_a_problem_that_nobody_failed_has_no_mistakes():
@@ -47,12 +47,9 @@ def test_a_diff_holds_both_programs(before, after):
 
 
 def test_spacing_is_a_change_only_in_a_string_or_in_pythons_indentation():
-    def changed(*arguments):
-        return any(kind != "kept" for kind, _ in diff(*arguments))
-
-    assert not changed("{\n  f(a+b); // mine", "{\nf(a + b);", "c")
-    assert changed('f("a b");', 'f("ab");', "c")
-    assert changed("if a:\n  b\n  c", "if a:\n  b\nc", "python")
+    assert not changes(diff("{\n  f(a+b); // mine", "{\nf(a + b);", "c"))
+    assert changes(diff('f("a b");', 'f("ab");', "c"))
+    assert changes(diff("if a:\n  b\n  c", "if a:\n  b\nc", "python"))
 
 
 def test_an_outsized_program_is_cut_and_says_so():
