@@ -1,9 +1,11 @@
-"""A tiny course and tiny models, for tests that run the real stages."""
+"""A tiny trained pipeline, shared by the tests that need real models."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
+from okt_core import layout
 from tests.tiny import TINY, run_pipeline
 
 __all__ = ["TINY"]
@@ -15,3 +17,19 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 def trained(tmp_path_factory):
     """A workspace in which every stage up to `generate` has run. Tests must not change it."""
     return run_pipeline(tmp_path_factory.mktemp("trained"))
+
+
+@pytest.fixture(scope="session")
+def leaning_model(trained):
+    """Opens the trained model with either method, made to lean on its networks, however poor they are."""
+    from okt_core.predictor.forecaster import Tuning
+    from okt_core.predictor.model import Predictor
+
+    def open_model(method):
+        predictor = Predictor(trained / layout.MODEL)
+        predictor.manifest = replace(predictor.manifest, predictor=replace(predictor.manifest.predictor, method=method))
+        for forecaster in getattr(predictor.method, "forecasters", {}).values():
+            forecaster.tuning = Tuning(generator_share=0.3, tracer_share=0.3)
+        return predictor
+
+    return open_model

@@ -21,6 +21,7 @@ TINY = {
     "generator.vocabulary_size": 400,
     "generator.prompt_tokens": 8,
     "generator.code_tokens": 32,
+    "generator.history_tokens": 8,
     "generator.training.epochs": 1,
     "joint.training.epochs": 1,
     "predictor.samples": 2,

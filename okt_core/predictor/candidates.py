@@ -26,18 +26,22 @@ def sources(situation: Situation, outlook: Outlook, samples: list[Program]) -> l
 
 
 def propose(situation: Situation, outlook: Outlook, samples: list[Program], top: int) -> list[Program]:
-    classroom = situation.classroom
     own = [attempt.program for attempt in situation.attempts[-3:]]
-    earlier = [attempt.program for exercise in situation.exercises[-STYLE_EXAMPLES:] for attempt in exercise.ends]
-    stylist = Stylist([*earlier, *own[-1:]][-STYLE_EXAMPLES:], classroom.layout_habits, classroom.language)
+    stylist = stylist_for(situation)
     donors = [
         program if program in own else replace(program, lexed=stylist.restyle(program.lexed))
         for program in sources(situation, outlook, samples)
     ]
     # A resubmission is an edit of the last attempt, so the search starts there.
-    spliced = improve(own[-1] if own else donors[0], donors, outlook, classroom.language, ROUNDS)
+    spliced = improve(own[-1] if own else donors[0], donors, outlook, situation.classroom.language, ROUNDS)
     finalists = [*sorted(spliced, key=outlook.merit, reverse=True)[:FINALISTS], *donors]
     return varied(distinct(finalists), outlook, top)
+
+
+def stylist_for(situation: Situation) -> Stylist:
+    earlier = [attempt for exercise in situation.exercises for attempt in exercise.ends] + situation.attempts[-1:]
+    examples = [attempt.program for attempt in earlier[-STYLE_EXAMPLES:]]
+    return Stylist(examples, situation.classroom.layout_habits, situation.classroom.language)
 
 
 def varied(programs: list[Program], outlook: Outlook, top: int) -> list[Program]:

@@ -107,6 +107,7 @@ def _from_other_problems(situation: Situation) -> np.ndarray:
         pool.correct,
         pool.scores,
         pool.first,
+        pool.final,
         pool.parsed,
         np.log(pool.attempts),
         standing(situation)[None],

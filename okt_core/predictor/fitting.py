@@ -66,7 +66,7 @@ def _replay(classroom: Classroom, rows: pl.DataFrame, name: str) -> Iterator[Cas
         return rows.filter(pl.col("classmate") <= rows["classmate"][:limit][-1]).partition_by("classmate")
 
     problems = list(classroom.pools)
-    replays = [(history, []) for history in first_histories(MAX_ROWS)]
+    replays: list[tuple[pl.DataFrame, list[str]]] = [(history, []) for history in first_histories(MAX_ROWS)]
     replays += [(history, problems[at % 2 :: 2]) for at, history in enumerate(first_histories(UNSEEN_ROWS))]
     with progress_bar(name, len(replays), unit="student") as bar:
         for history, hidden in replays:

@@ -16,6 +16,7 @@ from okt_core.predictor.student import Situation
 from okt_core.training.weights import load_weights, read_config, save_model
 
 REWRITTEN = 0.25  # how far a resubmission's expected size moves from the last attempt's toward the classmates'
+EDIT_RECALL = 3  # programs grow, and with equal weights on recall and precision, edits come out too short
 
 
 def kind_of(situation: Situation) -> str:
@@ -58,7 +59,7 @@ class Forecaster(nn.Module):
         if not situation.attempts:
             return outlook
         sizes = REWRITTEN * outlook.sizes + (1 - REWRITTEN) * situation.attempts[-1].program.sizes
-        return replace(outlook, sizes=sizes, recall_weight=2)
+        return replace(outlook, sizes=sizes, recall_weight=EDIT_RECALL)
 
     def prospects(self, situation: Situation, weights: np.ndarray) -> Prospects:
         signs = signs_of_success(situation, weights)

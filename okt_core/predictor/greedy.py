@@ -16,7 +16,7 @@ class Greedy:
 
     def __init__(self, answers: pl.DataFrame) -> None:
         failures = answers.filter(~pl.col("correct"))
-        self.stuck = (failures["stuck"].sum() + 1) / (failures["stuck"].count() + 2)
+        self.stuck = (len(failures.filter("stuck")) + 1) / (failures["stuck"].count() + 2)
         verdicts = failures.select("problem_id", "tests").explode("tests").drop_nulls().unnest("tests")
         rates = verdicts.group_by("problem_id", "test_id", maintain_order=True).agg(
             (pl.col("verdict") != PASSED).mean()

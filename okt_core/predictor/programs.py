@@ -21,6 +21,7 @@ MAX_CHARACTERS = 20_000  # the rest of a longer program is not compared
 _KIND_BITS = np.uint64(7)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BRACKETS = re.compile(rb'\(\w+\)|"[^"]*"|[()]')
+_COMMENTS = re.compile(rb" \(\w*comment\)")
 _ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%="}
 
 
@@ -48,7 +49,11 @@ def read_program(code: str, language: Language) -> Program:
 
 def make_program(lexed: Lexed, language: Language) -> Program:
     root = parse_leniently(lexed.text()[:MAX_CHARACTERS], language)
-    bags = [*_ngrams(lexed.tokens), _subtrees(str(root).encode()), _variable_uses(lexed.tokens)]
+    bags: list[np.ndarray | list[int]] = [
+        *_ngrams(lexed.tokens),
+        _subtrees(_COMMENTS.sub(b"", str(root).encode())),
+        _variable_uses(lexed.tokens),
+    ]
     hashes = np.concatenate([np.asarray(bag, np.uint64) for bag in bags]) * _MIXER
     kinds = np.repeat(np.arange(KINDS, dtype=np.uint64), [len(bag) for bag in bags])
     features = np.sort(hashes & ~_KIND_BITS | kinds)

@@ -1,7 +1,7 @@
 """Lay a program out as a student would: their spacing, their braces and their indentation."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -12,7 +12,7 @@ from okt_core.syntax.lexer import Lexed, lex
 from okt_core.syntax.variables import is_name
 
 Place = tuple[str, str]  # the sorts of token on either side of a gap
-Habits = Counter[tuple[Place, str]]
+Habits = dict[tuple[Place, str], float]
 
 _OPERATORS = {
     **dict.fromkeys(("+", "-", "*", "/", "%", "**", "//"), "arithmetic"),
@@ -26,7 +26,7 @@ _TRUST = 1.0  # how many observations the broader habit counts for
 
 def habits_of(programs: Iterable[Program], memory: float = _MEMORY) -> Habits:
     """How often each gap stood in each place, with later programs counting more."""
-    habits: Habits = Counter()
+    habits: Habits = defaultdict(float)
     for age, program in enumerate(reversed(list(programs))):
         for key, count in _gap_counts(program).items():
             habits[key] += count * memory**age
@@ -65,13 +65,13 @@ class Stylist:
         """The class's habit here, bent by the student's habit in like places, and then in this very place."""
         chance = 0.6 if gap == " " else 0.4
         for habits, where in ((self.classmates, place), (self.own, _broadly(place)), (self.own, place)):
-            seen = sum(habits[where, option] for option in options)
-            chance = (habits[where, gap] + _TRUST * chance) / (seen + _TRUST)
+            seen = sum(habits.get((where, option), 0) for option in options)
+            chance = (habits.get((where, gap), 0) + _TRUST * chance) / (seen + _TRUST)
         return chance
 
 
 @lru_cache(maxsize=20_000)
-def _gap_counts(program: Program) -> Habits:
+def _gap_counts(program: Program) -> Counter[tuple[Place, str]]:
     gaps = ["\n" if "\n" in gap else " " if gap else "" for gap in program.lexed.gaps[1:]]
     counts = Counter(zip(_places(program.lexed.tokens), gaps, strict=True))
     for (place, gap), count in list(counts.items()):

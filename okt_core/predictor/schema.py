@@ -8,7 +8,7 @@ TEST_RISK = pl.Struct({"test_id": pl.String, "p_fail": pl.Float64})
 # next.parquet: a submission that has not happened yet.
 FORECASTS = pl.Schema(
     {
-        "student_id": pl.String,
+        "student_id": pl.String(),
         "step": pl.Int32,
         "cohort": pl.String,
         "problem_id": pl.String,
@@ -26,7 +26,7 @@ FORECASTS = pl.Schema(
 PREDICTIONS = pl.Schema(
     {
         **FORECASTS,
-        "actual_code": pl.String,
+        "actual_code": pl.String(),
         "correct": pl.Boolean,
         "parsed": pl.Boolean,
         "anonymous_code": pl.String,  # the same model, with the student's history hidden

@@ -86,13 +86,16 @@ def splices(host: Lexed, donor: Lexed) -> Iterator[Lexed]:
     for index, (start, _, their_start, _) in enumerate(hunks):
         for _, end, _, their_end in hunks[index:]:
             if our_depths[end] - our_depths[start] == their_depths[their_end] - their_depths[their_start]:
-                yield Lexed(
-                    *(
-                        own[:start] + other[their_start:their_end] + own[end:]
-                        for own, other in zip(host, donor, strict=True)
-                    )
-                )
+                yield _replaced(host, slice(start, end), donor, slice(their_start, their_end))
                 break
+
+
+def _replaced(host: Lexed, ours: slice, donor: Lexed, theirs: slice) -> Lexed:
+    tokens, gaps = list(host.tokens), list(host.gaps)
+    tokens[ours], gaps[ours] = donor.tokens[theirs], donor.gaps[theirs]
+    if host.gaps[ours] and donor.gaps[theirs] and host.gaps[ours.start].strip():
+        gaps[ours.start] = host.gaps[ours.start]  # the student's comment above the statement stays
+    return Lexed(tokens, gaps)
 
 
 def _statements(lexed: Lexed) -> tuple[list[tuple[str, ...]], list[int]]:

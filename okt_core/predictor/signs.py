@@ -12,7 +12,7 @@ from okt_core.predictor.student import Exercise, Situation, background, noted
 
 def signs_of_success(situation: Situation, weights: np.ndarray) -> np.ndarray:
     pool, alike = situation.pool, _alike(situation)
-    signs = [
+    signs: list[np.ndarray | list[float]] = [
         standing(situation),
         _record(situation),
         _outcomes(situation, alike, doubt=2),

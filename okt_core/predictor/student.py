@@ -15,6 +15,8 @@ from okt_core.predictor.programs import Program, locate, read_program
 NOBODY = -1
 REMEMBERED_EXERCISES = 24
 REMEMBERED_ATTEMPTS = 100
+MEASURES = 2  # of kinship: one is even-handed, and the other heeds only nearly identical answers
+SHARPNESS = 12  # of the second
 
 Row = dict[str, Any]
 Result = TypeVar("Result")
@@ -42,11 +44,13 @@ class Attempt:
 
     @cached_property
     def kinship(self) -> np.ndarray:
-        """For each classmate, how much closer to it their answer was than most, in standard deviations."""
-        kinship = np.zeros(self.classroom.size, np.float32)
+        """For each classmate, how much more their answer was like it than most: (classmates, MEASURES)."""
+        kinship = np.zeros((self.classroom.size, MEASURES), np.float32)
         if self.peers.any():
-            near = self.closeness[self.peers]
-            kinship[self.pool.owners[self.peers]] = (near - near.mean()) / (near.std() + 0.01)
+            near, owners = self.closeness[self.peers], self.pool.owners[self.peers]
+            sharp = np.exp(SHARPNESS * near)
+            kinship[owners, 0] = (near - near.mean()) / (near.std() + 0.01)
+            kinship[owners, 1] = np.log((1 + sharp / sharp.mean()) / 2)
         return kinship
 
 
@@ -117,7 +121,7 @@ def situations(
 class Background(NamedTuple):
     """A student's work on other problems as it bears on this one, in three views: all, recent, and alike."""
 
-    kinship: np.ndarray  # (answers, 2 * views): with each answer's owner, by first attempts and by last ones
+    kinship: np.ndarray  # (answers, 2 * MEASURES * views): with each one's owner, by first attempts and last ones
     used: np.ndarray  # (pool's features, views): how often the student wrote each feature
     expected: np.ndarray  # the same for a typical classmate on the same problems
 
@@ -130,14 +134,14 @@ def background(situation: Situation) -> Background:
     age = np.arange(len(exercises))[::-1]
     views = np.stack([np.ones(len(age)), 0.6**age, (likeness / likeness.max(initial=0.01)) ** 3], axis=1)
 
-    kinship = np.zeros((len(pool), 2, len(exercises)), np.float32)
+    kinship = np.zeros((len(exercises), situation.classroom.size, 2 * MEASURES), np.float32)
     used, expected = np.zeros((2, len(exercises), len(pool.features)), np.float32)
     for at, (exercise, (columns, rates, _)) in enumerate(zip(exercises, in_common, strict=True)):
-        kinship[:, 0, at], kinship[:, 1, at] = (exercise.attempts[end].kinship[pool.owners] for end in (0, -1))
+        kinship[at] = np.hstack([exercise.attempts[0].kinship, exercise.attempts[-1].kinship])
         expected[at, columns] = rates
         for attempt in exercise.ends:
             places, found = locate(pool.features, attempt.program.features)
             used[at, places[found]] += 1 / len(exercise.ends)
     views = views.astype(np.float32)
-    mean_kinship = kinship @ views / (views.sum(axis=0) + 1)
+    mean_kinship = np.tensordot(kinship, views / (views.sum(axis=0) + 1), (0, 0))[pool.owners]
     return Background(mean_kinship.reshape(len(pool), -1), used.T @ views, expected.T @ views)

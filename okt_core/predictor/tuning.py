@@ -31,7 +31,7 @@ def tune(method: Consensus, request: Request, top: int) -> None:
         if kind not in ("first", "edit"):
             continue
         searched = rows.drop_nulls()
-        tuning = Tuning(_best_share(searched, "closeness"), _best_share(rows, "success"))
+        tuning = Tuning(best_share(searched, "closeness"), best_share(rows, "success"))
         if len(searched):
             tuning = replace(tuning, temperature=TEMPERATURES[np.sum(searched["ranking"].to_list(), axis=0).argmax()])
         logger.info("%s: %s", kind, tuning)
@@ -66,7 +66,7 @@ def _outcomes(method: Consensus, request: Request, top: int) -> pl.DataFrame:
     return pl.DataFrame(outcomes, infer_schema_length=None)
 
 
-def _best_share(rows: pl.DataFrame, column: str) -> float:
+def best_share(rows: pl.DataFrame, column: str) -> float:
     """The share whose gain over 0 is largest after taking off its standard error across students."""
     students, which = np.unique(rows["student_id"].to_numpy(), return_inverse=True)
     if len(students) < 2:

@@ -18,4 +18,4 @@ def run() -> dict[str, float]:
     predictions = predictor.predict_past(tested, problems, tested["split"] == "test")
     write_table(predictions, layout.PREDICTIONS)
     write_table(predictor.trace(sequences, problems).with_columns(sequences["split"]), layout.STATES)
-    return {"predictions": len(predictions), "cut": predictions["cut"].sum()}
+    return {"predictions": len(predictions), "cut": len(predictions.filter("cut"))}

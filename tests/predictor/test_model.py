@@ -1,0 +1,138 @@
+import json
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from okt_core import layout
+from okt_core.errors import OktError
+from okt_core.logs.reading import from_frame
+from okt_core.logs.schema import Log
+from okt_core.predictor.cohort import evaluate_cohort
+from okt_core.predictor.model import Predictor
+from okt_core.predictor.schema import FORECASTS, PREDICTIONS
+from okt_core.syntax.lexer import lex, strip_comments
+
+
+@pytest.fixture(scope="module")
+def predictor(trained):
+    return Predictor.load(trained / layout.MODEL)
+
+
+@pytest.fixture(scope="module")
+def log(trained):
+    return Log.load(trained / layout.LIVE)
+
+
+@pytest.fixture(scope="module")
+def predictions(trained):
+    return pl.read_parquet(trained / layout.PREDICTIONS)
+
+
+def newcomer(problem, codes, prompt=None):
+    frame = pl.DataFrame(
+        {"student": "007", "problem": problem, "order": range(len(codes)), "score": 0.5, "code": codes}
+    )
+    return from_frame(frame, None if prompt is None else pl.DataFrame({"problem": [problem], "prompt": [prompt]}))
+
+
+def test_every_test_submission_is_predicted_even_the_first_and_the_broken(trained, predictions):
+    tested = pl.read_parquet(trained / layout.SEQUENCES).filter(split="test")
+    assert predictions.schema == PREDICTIONS
+    assert predictions.select("student_id", "step", "actual_code").rows() == tested["student_id", "step", "code"].rows()
+    assert predictions["step"].min() == 0 and not predictions["parsed"].all()
+    assert predictions.null_count().sum_horizontal().item() == 0
+
+
+def test_candidates_are_distinct_and_chances_are_coherent(predictions):
+    for row in predictions.iter_rows(named=True):
+        codes, chances = zip(*(each.values() for each in row["candidates"]), strict=True)
+        assert codes[0] == row["predicted_code"]
+        assert len({tuple(lex(code, "java").tokens) for code in codes}) == len(codes) == 5
+        assert sum(chances) == pytest.approx(1) and list(chances) == sorted(chances, reverse=True)
+        failures = [row["p_stuck"], *(risk["p_fail"] for risk in row["test_risks"])]
+        assert len(failures) > 1 and all(0 <= chance <= 1 - row["p_correct"] for chance in failures)
+
+
+def test_the_next_submission_is_forecast_as_it_is_later_predicted(predictor, log, predictions):
+    for row in predictions.filter(pl.col("step").is_in([1, 4])).iter_slices(1):
+        before = log.submissions.filter(pl.col("step") < row["step"].item())
+        forecast = predictor.predict_next(
+            Log(before, log.problems, log.set_aside), row["student_id"].item(), row["problem_id"].item()
+        )
+        assert_frame_equal(forecast, row.select(*FORECASTS), abs_tol=1e-5)
+
+
+def test_every_student_gets_one_forecast(predictor, log):
+    forecasts = predictor.predict_next(log, top=2)
+    lengths = log.submissions.group_by("student_id", maintain_order=True).len()
+    assert forecasts["student_id", "step"].rows() == lengths.rows()
+    assert set(forecasts["candidates"].list.len()) == {2}
+
+
+def test_an_unseen_problem_is_predicted_from_the_students_own_attempt(predictor):
+    code = "public String greet(String who)\n{\n    // mine\n    return who.trim() + who.length();\n}"
+    forecast = predictor.predict_next(newcomer("greeting", [code])).row(0, named=True)
+    assert (forecast["student_id"], forecast["attempt"], forecast["seen_problem"]) == ("007", 2, False)
+    assert code in [candidate["code"] for candidate in forecast["candidates"]]
+    assert forecast["test_risks"] == []
+
+
+def test_a_known_id_with_another_courses_prompt_is_unseen(predictor):
+    problem, prompt = predictor.problems["problem_id", "prompt"].row(0)
+    logs = [newcomer(problem, ["int f() { return 1; }"], text) for text in (None, prompt + " Thanks.", "Sort a list.")]
+    forecasts = pl.concat(map(predictor.predict_next, logs))
+    assert forecasts["problem_id", "seen_problem"].rows() == [(problem, True), (problem, True), (problem, False)]
+
+
+@pytest.mark.parametrize("code", ["", "}}} \x00 é '", "x" * 40_000, "int f() { return " + "1 + " * 9000 + "1; }"])
+def test_any_text_can_stand_in_a_history(predictor, code):
+    forecast = predictor.predict_next(newcomer(predictor.problems["problem_id"][0], ["int f() {}", code]))
+    assert 0 < forecast["p_correct"].item() < 1
+
+
+def test_states_come_before_each_submission(predictor, log, trained):
+    states = predictor.states(log)
+    assert_frame_equal(states, pl.read_parquet(trained / layout.STATES).drop("split"), abs_tol=1e-5)
+    starts = states.filter(step=0, problem_id=states["problem_id"][0])["state"].to_numpy()
+    assert len(starts) > 1 and np.allclose(starts, starts[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("asked", [{"student": "nobody"}, {"problem": "nothing"}])
+def test_asking_for_what_is_not_there_names_it(predictor, log, asked):
+    with pytest.raises(OktError, match=next(iter(asked.values()))):
+        predictor.predict_next(log, **asked)
+
+
+def test_the_folder_holds_no_ids_comments_or_pickles(trained, predictor, log):
+    files = [file for file in (trained / layout.MODEL).rglob("*") if file.is_file()]
+    assert {file.suffix for file in files} == {".json", ".parquet", ".safetensors", ".csv"}
+    text = "".join(
+        pl.read_parquet(file).write_json() if file.suffix == ".parquet" else file.read_text("latin-1") for file in files
+    )
+    assert not [student for student in set(log.submissions["student_id"]) if student in text]
+    assert all(strip_comments(code, "java") == code for code in predictor.answers["code"])
+
+
+def test_a_newer_or_damaged_or_absent_model_is_refused(trained, tmp_path):
+    with pytest.raises(OktError, match="not a model folder"):
+        Predictor.load(tmp_path)
+    folder = shutil.copytree(trained / layout.MODEL, tmp_path / "model")
+    (folder / "answers.parquet").write_text("cut short")
+    with pytest.raises(OktError, match="damaged"):
+        Predictor.load(folder)
+    (folder / "manifest.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(OktError, match=r"format 2.*Upgrade"):
+        Predictor.load(folder)
+
+
+def test_a_cohort_is_scored_without_the_students_that_the_model_knows(trained, log, predictions, tmp_path):
+    metrics = evaluate_cohort(trained / layout.MODEL, log, tmp_path)
+    assert (metrics["students"], metrics["left_out_students"]) == (3, 17)
+    assert_frame_equal(pl.read_parquet(tmp_path / "predictions.parquet"), predictions, abs_tol=1e-4)
+
+    known = Log(log.submissions.join(predictions, on="student_id", how="anti"), log.problems, log.set_aside)
+    with pytest.raises(OktError, match="trained on 17 of the log's 17"):
+        evaluate_cohort(trained / layout.MODEL, known, tmp_path)

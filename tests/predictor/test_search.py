@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from okt_core.predictor.programs import KINDS, closeness, read_program
+from okt_core.predictor.restyle import Stylist
+from okt_core.predictor.search import Outlook, improve, splices
+from okt_core.syntax.lexer import lex
+
+quick = settings(derandomize=True, deadline=None, max_examples=60)
+simple = st.sampled_from(["a = a + 1;", "b = a - -b;", "return a;", "int c = f(a, b);", "a++;"])
+blocks = st.recursive(
+    simple,
+    lambda inner: st.tuples(st.sampled_from(["if (a < b)", "while (b != 0)"]), st.lists(inner, max_size=3)).map(
+        lambda parts: f"{parts[0]}\n{{\n" + "\n".join(parts[1]) + "\n}"
+    ),
+    max_leaves=6,
+)
+methods = st.lists(blocks, max_size=4).map(lambda body: "int f(int a, int b)\n{\n" + "\n".join(body) + "\n}")
+
+
+def java(code):
+    return read_program(code, "java")
+
+
+def certain_of(program):
+    return Outlook(program.features, np.ones(len(program.features)), program.sizes)
+
+
+@quick
+@given(methods, methods)
+def test_closeness_is_symmetric_and_blind_to_layout_and_comments(one, other):
+    assert closeness(java(one), java(other)) == pytest.approx(closeness(java(other), java(one)))
+    assert closeness(java(one), java(one.replace("\n", " /* note */ "))) == pytest.approx(1)
+    assert closeness(java(one), java("")) == 0
+    assert (np.diff(java(one).features.astype(object)) > 0).all()
+
+
+@quick
+@given(methods, methods)
+def test_a_splice_keeps_brackets_paired_and_the_search_never_loses_merit(host, donor):
+    for spliced in splices(java(host).lexed, java(donor).lexed):
+        assert spliced.tokens.count("{") == spliced.tokens.count("}")
+    outlook = certain_of(java(donor))
+    found = improve(java(host), [java(donor)], outlook, "java", rounds=2)
+    assert all(program.parses for program in found)
+    assert all(lex(program.lexed.text(), "java").tokens == program.lexed.tokens for program in found)
+    assert max(map(outlook.merit, found)) >= outlook.merit(java(host))
+
+
+def test_the_search_joins_parts_of_two_donors_and_keeps_the_students_comment():
+    form = "int f(int a)\n{{\n  // keep me\n  {}\n  a++;\n  {}\n}}"
+    start, goal = form.format("a = 0;", "return 0;"), form.format("a = a * 2;", "return a - 1;")
+    donors = [form.format("a = a * 2;", "return 9;"), form.format("a = 7;", "return a - 1;")]
+    outlook = certain_of(java(goal))
+    found = improve(java(start), [java(donor.replace("// keep me", "")) for donor in donors], outlook, "java", 2)
+    assert max(found, key=outlook.merit).lexed.text() == goal
+
+
+def test_a_whole_share_of_samples_replaces_the_outlook():
+    old, new = java("int f() { return 1; }"), java("void g(int a) { while (a > 0) a--; }")
+    blended = certain_of(old).blend([new, new], share=1)
+    assert blended.merit(new) == pytest.approx(1) and blended.sizes.shape == (KINDS,)
+    assert blended.merit(old) == pytest.approx(closeness(old, new))
+
+
+def test_a_program_takes_on_the_students_layout():
+    own = java("int g(int n){\n\tif(n==1){\n\t\treturn n*2;\n\t}\n\treturn n;\n}")
+    answer = "int f(int a)\n{\n    if (a > 0)\n    {\n        return a + 1;\n    }\n    return 0;\n}"
+    restyled = Stylist([own], {}, "java").restyle(java(answer).lexed).text()
+    assert restyled == "int f(int a){\n\tif(a>0){\n\t\treturn a+1;\n\t}\n\treturn 0;\n}"
+
+
+@quick
+@given(methods, st.text("ab=+-(){}; \n1", max_size=40), st.sampled_from(["java", "c", "python"]))
+def test_restyling_never_changes_a_token(code, habits, language):
+    lexed = lex(code, language)
+    restyled = Stylist([read_program(habits, language)], {}, language).restyle(lexed)
+    assert lex(restyled.text(), language).tokens == lexed.tokens
+
+
+def test_python_keeps_its_blocks():
+    stylist = Stylist([read_program("def g(n):\n  return n+1", "python")], {}, "python")
+    answer = "def f(a):\n    if a:\n        return a + 2\n    return {a}"
+    assert stylist.restyle(lex(answer, "python")).text().startswith("def f(a):\n  if a:\n    return a+2\n  return")
