@@ -166,7 +166,7 @@ trajectories:
       patience: 2
   lstm:
     hidden_size: 32
-    dropout: 0.3
+    dropout: 0.5
     max_attempts: 50  # a longer trajectory is read from this many attempts before its end
     training:
       epochs: 30

@@ -18,7 +18,7 @@ class GeneratorSettings(Settings):
     tokens: Tokens = "phrases"  # phrases may span the words of a line
     vocabulary_size: Annotated[int, Within(ge=257, le=65536)] = 4000  # at most
     prompt_tokens: Size = 64  # a longer prompt, history or program loses its end
-    history_tokens: Count = 64  # of the student's last attempt at the problem, or else their latest other answer
+    history_tokens: Count = 0  # of the student's last attempt at the problem, or else their latest other answer
     code_tokens: Size = 256
     keep_comments: bool = False  # students sign their comments, and a generator can learn them by heart
     pretrain: bool = True  # false skips both the corpus and the course, until joint training
@@ -27,7 +27,7 @@ class GeneratorSettings(Settings):
         default_factory=lambda: TrainingSettings(epochs=1, max_steps=1000, batch_size=16)
     )
     training: TrainingSettings = field(
-        default_factory=lambda: TrainingSettings(epochs=2, max_steps=250, batch_size=16, learning_rate=0.005)
+        default_factory=lambda: TrainingSettings(epochs=2, max_steps=400, batch_size=16, learning_rate=0.005)
     )
 
 
@@ -39,5 +39,5 @@ class JointSettings(Settings):
     tracer_learning_rate: Weight = 0.0001  # with its correctness head
     alignment_learning_rate: Weight = 0.001
     training: TrainingSettings = field(
-        default_factory=lambda: TrainingSettings(epochs=6, max_steps=850, batch_size=16, learning_rate=0.004)
+        default_factory=lambda: TrainingSettings(epochs=5, max_steps=1200, batch_size=16, learning_rate=0.004)
     )
