@@ -5,7 +5,8 @@ from typing import Any
 
 from dvc.repo import Repo
 from dvc.stage import Stage
-from prefect import flow, get_run_logger
+from prefect import flow, get_run_logger, tags
+from prefect.runtime import flow_run
 from prefect.states import Completed, Failed, State
 
 from flows.configuration import advance_snapshot, change_params, load_settings
@@ -34,7 +35,8 @@ def pipeline(target: str | None = None, overrides: dict[str, Any] | None = None,
             if retrain:
                 advance_snapshot()
             stages = plan(repo, target)
-            ran = bring_up_to_date(repo, stages)
+            with tags(*flow_run.tags):  # so that the server ends a dead coordinator's stage as well
+                ran = bring_up_to_date(repo, stages)
             repo.push([stage.addressing for stage in stages])
             return Completed(message=f"Ran {', '.join(ran) or 'nothing'}. Recorded as {record_run()}.")
     except OktError as error:

@@ -80,6 +80,7 @@ def test_the_server_wants_its_password_and_shuts_out_other_pages(toy):
 def test_a_pool_with_no_worker_fails_the_run(toy):
     outcome = toy.server.run("okt-pipeline/toy", overrides={"orchestration": {"timeout_seconds": 1}})
     assert outcome.startswith("FAILED toy_train in pool far: no worker took it")
+    assert all(run["tags"] == ["okt"] for run in toy.server.post("flow_runs/filter"))
 
 
 def test_a_worker_refuses_other_code_and_otherwise_leaves_nothing_to_redo(lab, toy):
@@ -146,7 +147,8 @@ def test_a_scheduled_run_survives_a_killed_worker_and_publishes_embeddings(lab, 
     assert not (clone / "data/models/kt").exists()
 
     worker = lab.start(clone, "okt", "worker", "--pool", "gpu")
-    assert server.run("okt-pipeline/course").startswith("COMPLETED Ran pretrain_kt")
+    outcome = server.run("okt-pipeline/course", overrides={"orchestration.timeout_seconds": 300})
+    assert outcome.startswith("COMPLETED Ran pretrain_kt")
     assert "resuming from step" in worker.log.read_text()
     lab.kill(worker)
     assert json.loads(lab.run(folder, "dvc", "status", "--json", "dvc.yaml")) == {"fingerprint": ["always changed"]}
