@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from prefect import flow, get_client, get_run_logger
 from prefect.artifacts import create_table_artifact
-from prefect.settings import PREFECT_SERVER_ALLOW_EPHEMERAL_MODE, get_current_settings, temporary_settings
+from prefect.settings import get_current_settings, temporary_settings
 from prefect.states import Failed, State
 
 from flows.stages import Figures, log_file
@@ -40,7 +40,8 @@ def run_tracked(name: str, work: Callable[[], Figures]) -> None:
             failures.append(error)
         raise OktError(f"{name} failed on {socket.gethostname()}. The cause is shown there, as it may quote a student.")
 
-    with temporary_settings({PREFECT_SERVER_ALLOW_EPHEMERAL_MODE: True}):
+    # A busy laptop needs longer to start a server than Prefect allows by default.
+    with temporary_settings({"server.ephemeral.enabled": True, "server.ephemeral.startup_timeout_seconds": 300}):
         state = stage_flow(name, withholding_errors)
     if failures:
         raise failures[0]
