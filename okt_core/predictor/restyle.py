@@ -37,33 +37,32 @@ class Stylist:
     def __init__(self, own: list[Program], classmates: Habits, language: Language) -> None:
         self.own, self.classmates, self.language = habits_of(own), classmates, language
         self.indent = next(filter(None, map(_indent_unit, (program.lexed for program in reversed(own)))), "    ")
-        self._chosen: dict[tuple[Place, bool, bool], str] = {}
+        self._chosen: dict[tuple[Place, str, bool], str] = {}
 
     def restyle(self, lexed: Lexed) -> Lexed:
         """The same tokens. Line breaks stay where they were, except around braces."""
         unit = _indent_unit(lexed) or self.indent
         gaps, margin = [""], ""
         for place, gap in zip(_places(lexed.tokens), lexed.gaps[1:], strict=True):
-            broken = "\n" in gap
-            if broken:
+            if "\n" in gap:
                 margin = gap.rpartition("\n")[2].replace(unit, self.indent)
             movable = self.language != "python" and (place[1] == "{" or place == ("}", "else"))
-            chosen = self._gap(place, broken, movable)
+            chosen = self._gap(place, _plain(gap), movable)
             gaps.append("\n" + margin if chosen == "\n" else chosen)
         restyled = Lexed(lexed.tokens, gaps[: len(lexed.tokens)])
         # Closing a gap can fuse two tokens, as in `a - -b`.
         return restyled if lex(restyled.text(), self.language).tokens == lexed.tokens else lexed
 
-    def _gap(self, place: Place, broken: bool, movable: bool) -> str:
-        key = place, broken, movable
+    def _gap(self, place: Place, found: str, movable: bool) -> str:
+        key = place, found, movable
         if key not in self._chosen:
-            options = _GAPS if movable else _GAPS[2:] if broken else _GAPS[:2]
-            self._chosen[key] = max(options, key=lambda gap: self._chance(place, gap, options))
+            options = _GAPS if movable else _GAPS[2:] if found == "\n" else _GAPS[:2]
+            self._chosen[key] = max(options, key=lambda gap: self._chance(place, gap, options, gap == found))
         return self._chosen[key]
 
-    def _chance(self, place: Place, gap: str, options: tuple[str, ...]) -> float:
+    def _chance(self, place: Place, gap: str, options: tuple[str, ...], found: bool) -> float:
         """The class's habit here, bent by the student's habit in like places, and then in this very place."""
-        chance = 0.6 if gap == " " else 0.4
+        chance = 0.6 if found else 0.4
         for habits, where in ((self.classmates, place), (self.own, _broadly(place)), (self.own, place)):
             seen = sum(habits.get((where, option), 0) for option in options)
             chance = (habits.get((where, gap), 0) + _TRUST * chance) / (seen + _TRUST)
@@ -72,12 +71,15 @@ class Stylist:
 
 @lru_cache(maxsize=20_000)
 def _gap_counts(program: Program) -> Counter[tuple[Place, str]]:
-    gaps = ["\n" if "\n" in gap else " " if gap else "" for gap in program.lexed.gaps[1:]]
-    counts = Counter(zip(_places(program.lexed.tokens), gaps, strict=True))
+    counts = Counter(zip(_places(program.lexed.tokens), map(_plain, program.lexed.gaps[1:]), strict=True))
     for (place, gap), count in list(counts.items()):
         if _broadly(place) != place:
             counts[_broadly(place), gap] += count
     return counts
+
+
+def _plain(gap: str) -> str:
+    return "\n" if "\n" in gap else " " if gap else ""
 
 
 def _places(tokens: list[str]) -> Iterator[Place]:

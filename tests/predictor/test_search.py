@@ -83,4 +83,4 @@ def test_restyling_never_changes_a_token(code, habits, language):
 def test_python_keeps_its_blocks():
     stylist = Stylist([read_program("def g(n):\n  return n+1", "python")], {}, "python")
     answer = "def f(a):\n    if a:\n        return a + 2\n    return {a}"
-    assert stylist.restyle(lex(answer, "python")).text().startswith("def f(a):\n  if a:\n    return a+2\n  return")
+    assert stylist.restyle(lex(answer, "python")).text() == "def f(a):\n  if a:\n    return a+2\n  return {a}"
