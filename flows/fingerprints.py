@@ -4,26 +4,43 @@ import ast
 import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import okt_core
 from flows.graph import PIPELINES
 from okt_core import layout
 from okt_core.files import whole
+from okt_core.tracers.settings import locate_tracer
 
 LIBRARY = Path(okt_core.__file__).parent
 
 
-def fingerprints(library: Path = LIBRARY) -> dict[str, str]:
-    stages = sorted((library / "stages").glob("[!_]*.py"))
-    return {stage.stem: digest(sources(stage, library), library) for stage in stages}
+def fingerprints(library: Path = LIBRARY, tracer: Path | None = None) -> dict[str, str]:
+    """`tracer` is the file of the tracer that params.yaml names, which no import leads to."""
+    hashes = {}
+    for stage in sorted((library / "stages").glob("[!_]*.py")):
+        files = sources(stage, library)
+        hashes[stage.stem] = digest(files, library)
+        if tracer and library / "tracers" / "tracer.py" in files:
+            hashes[stage.stem] += " " + digest([tracer], tracer.parent)
+    return hashes
 
 
-def write_fingerprints() -> None:
+def write_fingerprints(tracer: str) -> None:
     with whole(layout.FINGERPRINTS) as draft:
         draft.mkdir()
-        for stage, fingerprint in fingerprints().items():
+        for stage, fingerprint in fingerprints(tracer=source_file(locate_tracer(tracer)[0])).items():
             (draft / stage).write_text(fingerprint + "\n")
+
+
+def source_file(module: str) -> Path | None:
+    """None where there is no such module: the stage that needs it will say so."""
+    try:
+        spec = find_spec(module)
+    except (ImportError, ValueError):
+        return None
+    return Path(spec.origin) if spec and spec.origin else None
 
 
 def code_version() -> str:

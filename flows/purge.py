@@ -26,9 +26,9 @@ REMAINS = f"""Purged. Only the current version is left, here and in the remotes.
 
 def require_current() -> None:
     """An output that is out of date may still hold the student, and it is the one version that a purge keeps."""
-    load_settings()
+    params, _ = load_settings()
     refuse_if_running()
-    write_fingerprints()
+    write_fingerprints(params.tracer.name)
     with open_workspace() as repo:
         others = [stage for stage in repo.index.stages if any(out.exists for out in stage.outs)]
         stages = [stage for stage in {*plan(repo), *others} if stage_name(stage) != FINGERPRINT]

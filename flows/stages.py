@@ -21,7 +21,6 @@ from flows.locks import inside_run, refuse_if_running
 from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.files import read_json, whole, write_json
-from okt_core.logs.settings import LogSettings
 from okt_core.params import Params
 
 Figures = dict[str, float]
@@ -31,7 +30,7 @@ OUTCOMES = layout.SCRATCH / "stages"
 def run_stage(name: str) -> None:
     params, orchestration = load_settings()
     if name == FINGERPRINT:
-        return begin_run(params.log)
+        return begin_run(params)
     stages = declared_stages()
     if name not in stages:
         raise OktError(f"There is no stage {name}. The stages are {', '.join(stages)}.")
@@ -53,12 +52,12 @@ def run_stage(name: str) -> None:
         work()
 
 
-def begin_run(log: LogSettings) -> None:
+def begin_run(params: Params) -> None:
     """The first stage of every run. It stays out of Prefect, so that a run with nothing to do is quick."""
     refuse_if_running()
-    write_fingerprints()
+    write_fingerprints(params.tracer.name)
     layout.RAW.mkdir(exist_ok=True)  # so that a missing log gets ingest's message, not DVC's
-    for path in filter(None, [*log.paths, log.prompts, log.split_file]):
+    for path in filter(None, [*params.log.paths, params.log.prompts, params.log.split_file]):
         if not path.absolute().is_relative_to(layout.RAW.absolute()):
             print(f"{path} is outside {layout.RAW}, so DVC will not notice when it changes.", file=sys.stderr)
 

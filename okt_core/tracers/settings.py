@@ -24,3 +24,9 @@ class TracerSettings(Settings):
     def __post_init__(self) -> None:
         if not self.inputs:
             raise OktError("tracer.inputs is empty. Name at least one of correctness, code and outcomes.")
+
+
+def locate_tracer(name: str) -> tuple[str, str]:
+    """The module and class that `my_package.module:Class` names. A bare `dkt` is `okt_core.tracers.dkt:DKT`."""
+    module, colon, attribute = name.partition(":")
+    return (module, attribute) if colon else (f"{__package__}.{name}", name.upper())

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from okt_core.errors import OktError
-from okt_core.tracers.settings import TracerSettings
+from okt_core.tracers.settings import TracerSettings, locate_tracer
 
 
 class Tracer(nn.Module):
@@ -30,8 +30,7 @@ def one_step_later(values: torch.Tensor) -> torch.Tensor:
 
 
 def find_tracer(name: str) -> type[Tracer]:
-    """The class that `my_package.module:Class` names. A bare `dkt` is short for `okt_core.tracers.dkt:DKT`."""
-    module, _, attribute = name.partition(":") if ":" in name else (f"{__package__}.{name}", "", name.upper())
+    module, attribute = locate_tracer(name)
     advice = "Use dkt, dkvmn, akt, or my_package.module:Class with a subclass of Tracer."
     try:
         found = getattr(importlib.import_module(module), attribute)

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from flows.fingerprints import fingerprints
+from flows.fingerprints import fingerprints, write_fingerprints
+from okt_core import layout
 
 SOURCES = {
     "stages/train.py": "from core.models import net\n",
@@ -35,3 +36,15 @@ def test_an_edit_changes_the_stages_that_reach_it_and_a_move_changes_none(tmp_pa
     (after / edited).parent.mkdir(exist_ok=True)
     (after / edited).write_text(SOURCES.get(edited, "") + "edited = 1\n")
     assert {stage for stage, _ in fingerprints(after).items() - fingerprints(before).items()} == expected
+
+
+def test_editing_a_tracer_of_ones_own_changes_the_stages_that_run_it(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    written = []
+    for text in ("size = 1", "size = 2"):
+        (tmp_path / "own_tracer.py").write_text(text)
+        write_fingerprints("own_tracer:Mine")
+        written.append({file.name: file.read_text() for file in layout.FINGERPRINTS.iterdir()})
+    changed = {stage for stage, _ in written[0].items() - written[1].items()}
+    assert {"pretrain_kt", "train_okt", "predict"} <= changed and changed.isdisjoint({"embed", "pretrain_gpt"})
