@@ -26,10 +26,7 @@ def new_generator(vocabulary: Vocabulary, settings: GeneratorSettings, stripped:
 
 
 def _inherited(model: Path, vocabulary: Vocabulary) -> PreTrainedModel:
-    folder = model / "joint" / "generator"
-    if not folder.is_dir():
-        raise OktError(f"generator.start_from: {model} is not a model folder, such as a copy of data/models/okt.")
-    earlier = Generator.load(folder)
+    earlier = Generator.load(model / "joint" / "generator")
     adopt(earlier.backbone, [*earlier.vocabulary.spell(vocabulary), [earlier.vocabulary.end]])
     return earlier.backbone
 

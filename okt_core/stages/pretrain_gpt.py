@@ -14,6 +14,7 @@ from okt_core.generator.examples import Text
 from okt_core.generator.pretraining import pretrain
 from okt_core.generator.settings import GeneratorSettings
 from okt_core.generator.starting import new_generator
+from okt_core.predictor.folder import Manifest
 from okt_core.settings import Language
 from okt_core.training.checkpoints import resumable
 from okt_core.training.history import History
@@ -22,6 +23,8 @@ from okt_core.training.processes import is_main
 
 def run(seed: int, language: Language, generator: GeneratorSettings) -> dict[str, float]:
     settings, stripped = generator, None if generator.keep_comments else language
+    if settings.start_from is not None:
+        Manifest.load(Path(settings.start_from))  # refuses what is not a model, or is one of a newer format
     problems = pl.read_parquet(layout.SNAPSHOT / "problems.parquet")
     parts = training_and_validation(layout.SEQUENCES)
 

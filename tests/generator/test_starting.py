@@ -61,8 +61,6 @@ def test_starting_from_an_earlier_model_keeps_its_weights(generator, tmp_path):
     generator.save(tmp_path / "joint" / "generator")
     started = new_generator(generator.vocabulary, GeneratorSettings(start_from=str(tmp_path)), None)
     torch.testing.assert_close(started.backbone.state_dict(), generator.backbone.state_dict())
-    with pytest.raises(OktError, match="is not a model folder"):
-        new_generator(generator.vocabulary, GeneratorSettings(start_from=str(tmp_path / "joint")), None)
 
 
 def test_with_no_network_the_error_says_what_to_download(vocabulary, monkeypatch):

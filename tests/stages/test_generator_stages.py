@@ -11,6 +11,7 @@ import pytest
 
 from okt_core import layout
 from okt_core.encoders.settings import CodeEncoderSettings, PromptEncoderSettings
+from okt_core.errors import OktError
 from okt_core.generator.settings import GeneratorSettings, JointSettings
 from okt_core.logs.settings import LogSettings, SimulationSettings, SnapshotSettings, SplitSettings
 from okt_core.predictor.networks import Networks
@@ -74,17 +75,20 @@ def test_changing_a_test_student_leaves_every_file_unchanged(workspace):
     assert digest([layout.GPT, layout.JOINT]) == before
 
 
-def test_the_corpus_the_course_and_an_earlier_model_each_change_the_start(workspace):
+def test_the_corpus_the_course_and_an_earlier_model_each_change_the_start(workspace, trained):
     Path("pairs.jsonl").write_text('{"description": "add", "code": "return a + b;"}\n')
     off = replace(GENERATOR, pretrain=False)
     corpus = replace(GENERATOR, corpus="pairs.jsonl", corpus_training=BRIEF)
+    inherited = replace(off, start_from=str(trained / layout.MODEL))
     weights = []
-    for settings in off, replace(corpus, pretrain=False), corpus, GENERATOR, replace(off, start_from="data/models"):
+    for settings in off, replace(corpus, pretrain=False), corpus, GENERATOR, inherited:
         figures = pretrain_gpt.run(0, "java", settings)
         assert (figures["epochs"] > 0) == settings.pretrain
         weights.append(digest([layout.GPT / "backbone" / "model.safetensors"]))
     assert weights[0] == weights[1]
     assert len(set(weights)) == 4
+    with pytest.raises(OktError, match="not a model folder"):
+        pretrain_gpt.run(0, "java", replace(off, start_from="data/models"))
 
 
 def test_a_row_is_predicted_from_earlier_rows_only(course):
