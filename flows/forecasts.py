@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from okt_core.errors import OktError
-from okt_core.files import whole
+from okt_core.files import whole, write_csv
 
 TESTS_SHOWN = 3
 
@@ -21,7 +21,7 @@ def writer_for(out: Path | None) -> Callable[[pl.DataFrame], None]:
         ".parquet": pl.DataFrame.write_parquet,
         ".jsonl": pl.DataFrame.write_ndjson,
         ".json": pl.DataFrame.write_json,
-        ".csv": write_csv,
+        ".csv": write_flat,
     }
     if out.suffix.lower() not in formats or out.is_dir():
         raise OktError(f"--out {out}: give a file whose name ends in one of {', '.join(formats)}.")
@@ -34,15 +34,14 @@ def writer_for(out: Path | None) -> Callable[[pl.DataFrame], None]:
     return write
 
 
-def write_csv(forecasts: pl.DataFrame, path: Path) -> None:
-    """Lists become JSON, and text that a spreadsheet would run as a formula gets an apostrophe in front."""
+def write_flat(forecasts: pl.DataFrame, path: Path) -> None:
+    """CSV has no lists, so they become JSON."""
     lists = [
         pl.Series(name, [json.dumps(cell, ensure_ascii=False) for cell in forecasts[name].to_list()], pl.String)
         for name, dtype in forecasts.schema.items()
         if dtype.is_nested()
     ]
-    inert = pl.col(pl.String).str.replace(r"^([\t\r]|\s*[=+\-@])", "'$1")
-    forecasts.with_columns(lists).with_columns(inert).write_csv(path)
+    write_csv(forecasts.with_columns(lists), path)
 
 
 def describe(forecast: dict[str, Any]) -> str:

@@ -1,14 +1,18 @@
 """Outputs that appear whole or not at all."""
 
+from __future__ import annotations
+
 import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl  # at run time only where it is used, since every `dvc repro` starts by importing this
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -31,6 +35,15 @@ def write_table(table: pl.DataFrame, target: Path, metadata: dict[str, str] | No
         table.rechunk().write_parquet(draft, metadata=metadata)
 
 
+def write_csv(table: pl.DataFrame, target: Path, float_precision: int | None = None) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    import polars as pl
+
+    inert = pl.col(pl.String).str.replace(r"^([\t\r]|\s*[=+\-@])", "'$1")
+    with whole(target) as draft:
+        table.with_columns(inert).write_csv(draft, float_precision=float_precision)
+
+
 def write_json(value: Any, target: Path) -> None:
     with whole(target) as draft:
         draft.write_text(json.dumps(value, indent=2, allow_nan=False) + "\n", encoding="utf-8")
@@ -38,3 +51,19 @@ def write_json(value: Any, target: Path) -> None:
 
 def read_json(source: Path) -> Any:
     return json.loads(source.read_bytes())
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A base for dataclasses of tables, kept as a folder with a Parquet file for each."""
+
+    def save(self, folder: Path) -> None:
+        with whole(folder) as draft:
+            for table in fields(self):
+                write_table(getattr(self, table.name), draft / f"{table.name}.parquet")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        import polars as pl
+
+        return cls(*(pl.read_parquet(folder / f"{table.name}.parquet") for table in fields(cls)))

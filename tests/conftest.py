@@ -6,9 +6,7 @@ from dataclasses import replace
 import pytest
 
 from okt_core import layout
-from tests.tiny import TINY, run_pipeline
-
-__all__ = ["TINY"]
+from tests.tiny import run_pipeline
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 

@@ -66,16 +66,5 @@ stages:
     outs:
       - data/trajectories/accuracy_by_length.csv
       - data/trajectories/metrics.json
-    metrics:
-      - data/trajectories/headlines.json
 
-plots:
-  - accuracy_by_length:
-      x: length
-      y: {../data/trajectories/accuracy_by_length.csv: [per_length, path_score, majority]}
-      y_label: test accuracy
-      title: Accuracy by trajectory length
-  - program_encoder:
-      x: epoch
-      y: {../data/trajectories/encoder/history.csv: [train_loss, validation_loss]}
-      title: Program encoder of the trajectory model
+# No `metrics` or `plots` here: DVC would warn of them in every workspace that has not run this pipeline.

@@ -11,7 +11,7 @@ from okt_core.evaluation import curves
 from okt_core.evaluation.metrics import summarise
 from okt_core.evaluation.scores import score_rows
 from okt_core.evaluation.settings import EvaluationSettings
-from okt_core.files import whole, write_json, write_table
+from okt_core.files import write_csv, write_json, write_table
 from okt_core.settings import Language
 
 ALL_METRICS = "all_metrics.json"  # among the plots, as `dvc metrics show` gives every figure a column
@@ -44,8 +44,7 @@ def evaluate(
     plots = out / layout.PLOTS.name
     write_json(metrics, plots / ALL_METRICS)
     for curve in (curves.calibration, curves.roc, curves.by_problem):
-        with whole(plots / f"{curve.__name__}.csv") as draft:
-            _inert(curve(scores)).write_csv(draft, float_precision=6)
+        write_csv(curve(scores), plots / f"{curve.__name__}.csv", float_precision=6)
     return metrics
 
 
@@ -57,8 +56,3 @@ def headlines(metrics: dict[str, Any]) -> dict[str, Any]:
         group: {metric: {name: value(group, metric, name) for name in names} for metric, names in shown.items()}
         for group, shown in HEADLINES.items()
     }
-
-
-def _inert(table: pl.DataFrame) -> pl.DataFrame:
-    """A leading quote keeps a spreadsheet from running an id as a formula."""
-    return table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))

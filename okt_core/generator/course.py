@@ -31,10 +31,8 @@ class Part(NamedTuple):
 
 
 def training_and_validation(sequences: Path) -> tuple[Part, Part]:
-    rows = pl.scan_parquet(sequences).filter(pl.col("split").is_in(["train", "validation"]))
-    training = rows.filter(split="train").collect()
-    validation = rows.filter((pl.col("split") == "validation").any().over("student_id")).collect()
-    scored = _at_most(np.flatnonzero(validation["split"] == "validation"), VALIDATION_ROWS)
+    training, validation = (pl.scan_parquet(sequences).filter(split=side).collect() for side in ("train", "validation"))
+    scored = _at_most(np.arange(len(validation)), VALIDATION_ROWS)
     return Part(training, np.arange(len(training))), Part(validation, scored)
 
 

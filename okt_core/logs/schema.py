@@ -1,13 +1,11 @@
 """The one form that every log is read into."""
 
 import hashlib
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass
 
 import polars as pl
 
-from okt_core.files import whole, write_table
+from okt_core.files import Tables
 
 PASSED = "passed"
 VERDICT = pl.Struct({"test_id": pl.String, "verdict": pl.String})  # passed, failed, error or timeout
@@ -52,16 +50,7 @@ def content_hash(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Log:
+class Log(Tables):
     submissions: pl.DataFrame
     problems: pl.DataFrame
     set_aside: pl.DataFrame
-
-    def save(self, folder: Path) -> None:
-        with whole(folder) as draft:
-            for table in fields(self):
-                write_table(getattr(self, table.name), draft / f"{table.name}.parquet")
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(*(pl.read_parquet(folder / f"{table.name}.parquet") for table in fields(cls)))

@@ -15,13 +15,8 @@ from okt_core.training.processes import is_main
 
 def run(tracer: TracerSettings, seed: int) -> dict[str, float]:
     problems = pl.read_parquet(layout.SNAPSHOT / "problems.parquet")
-    rows = (
-        pl.scan_parquet(layout.SEQUENCES).drop("code", "tests").filter(pl.col("split").is_in(["train", "validation"]))
-    )
-    train_rows = rows.filter(split="train").collect()
-    # Split by problem or time, a student's validation rows follow on from their training rows.
-    validation_rows = rows.filter((pl.col("split") == "validation").any().over("student_id")).collect()
-    scored = np.flatnonzero(validation_rows["split"] == "validation")
+    rows = pl.scan_parquet(layout.SEQUENCES).drop("code", "tests")
+    train_rows, validation_rows = (rows.filter(split=side).collect() for side in ("train", "validation"))
 
     vectors = stored_vectors(train_rows, problems, layout.TRAINING_VECTORS)
     course = fit_course(train_rows, problems, *vectors, tracer)
@@ -29,6 +24,7 @@ def run(tracer: TracerSettings, seed: int) -> dict[str, float]:
     vectors = stored_vectors(validation_rows, problems, layout.TRAINING_VECTORS)
     validation = to_histories(validation_rows, problems, *vectors, course, cut=True)
 
+    scored = np.arange(len(validation))
     inputs = (layout.SEQUENCES, layout.SNAPSHOT, layout.TRAINING_VECTORS, tracer, seed)
     with resumable("pretrain_kt", *inputs) as checkpoints:
         model, history = pretrain_tracer(course, training, validation, scored, tracer, seed, checkpoints)
@@ -38,7 +34,7 @@ def run(tracer: TracerSettings, seed: int) -> dict[str, float]:
                 history.save(draft)
 
     figures = history.figures()
-    correct = validation.correct[scored]
+    correct = validation.correct
     if correct.any() and not correct.all():
-        figures["validation_auc"] = float(roc_auc_score(correct, model.trace_all(validation)[1][scored]))
+        figures["validation_auc"] = float(roc_auc_score(correct, model.trace_all(validation)[1]))
     return figures

@@ -3,8 +3,8 @@
 import polars as pl
 
 from okt_core.evaluation.settings import EvaluationSettings
-from okt_core.files import read_json, whole, write_json
-from okt_core.trajectories.layout import ACCURACY, FIGURE, HEADLINES, METRICS, PREDICTIONS, SIMULATED
+from okt_core.files import read_json, write_csv, write_json
+from okt_core.trajectories.layout import ACCURACY, FIGURE, METRICS, PREDICTIONS, SIMULATED
 from okt_core.trajectories.metrics import CHOSEN, accuracy_by_length, choose, summarise
 from okt_core.trajectories.settings import TrajectorySettings
 
@@ -21,8 +21,5 @@ def run(evaluation: EvaluationSettings, trajectories: TrajectorySettings) -> dic
         "encoder": {"accuracy": encoder.get("output_accuracy"), "majority": encoder.get("commonest_output_accuracy")},
     }
     write_json(about | metrics, METRICS)
-    with whole(FIGURE) as draft:
-        accuracy_by_length(metrics).write_csv(draft)
-    headlines = {f"{name}_auc": scores["auc"]["value"] for name, scores in metrics["pooled"]["all"]["models"].items()}
-    write_json(headlines, HEADLINES)
-    return headlines
+    write_csv(accuracy_by_length(metrics), FIGURE)
+    return {f"{name}_auc": scores["auc"]["value"] for name, scores in metrics["pooled"]["all"]["models"].items()}

@@ -1,13 +1,11 @@
 """Trajectories, from an ordinary log or from an Hour of Code release."""
 
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass
 
 import polars as pl
 
 from okt_core.errors import OktError
-from okt_core.files import whole, write_table
+from okt_core.files import Tables
 from okt_core.logs.hour_of_code import FULL_MARKS, Release
 from okt_core.logs.roster import ROSTER, grow_roster
 from okt_core.logs.schema import EXERCISE_KEY, SUBMISSION_KEY, content_hash
@@ -20,7 +18,7 @@ PAPER_SPLIT = SplitSettings(validation=0.1, test=0.1)  # 90/10, with a ninth of 
 
 
 @dataclass(frozen=True)
-class Course:
+class Course(Tables):
     trajectories: pl.DataFrame
     attempts: pl.DataFrame
     trees: pl.DataFrame  # code_hash, labels, parents: a row for each distinct tree
@@ -36,15 +34,6 @@ class Course:
                 raise OktError(
                     f"No {side} student went on from one problem to another, so there is nothing to predict."
                 )
-
-    def save(self, folder: Path) -> None:
-        with whole(folder) as draft:
-            for table in fields(self):
-                write_table(getattr(self, table.name), draft / f"{table.name}.parquet")
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(*(pl.read_parquet(folder / f"{table.name}.parquet") for table in fields(cls)))
 
 
 def from_log(submissions: pl.DataFrame, trees: pl.DataFrame, roster: pl.DataFrame, success: Success) -> Course:

@@ -10,5 +10,5 @@ ACCURACY = ENCODER / "accuracy.json"
 VECTORS = ROOT / "vectors.parquet"
 PREDICTIONS = ROOT / "predictions.parquet"
 METRICS = ROOT / "metrics.json"
-HEADLINES = ROOT / "headlines.json"  # few enough figures for `dvc metrics show`
+
 FIGURE = ROOT / "accuracy_by_length.csv"
