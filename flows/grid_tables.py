@@ -20,6 +20,7 @@ CHANGE = "change_"  # before value, low and high: the row's figure less the refe
 COLUMNS = {
     "CodeBLEU": ("codebleu", ""),
     "CodeBLEU change": ("codebleu", CHANGE),
+    "length ratio": ("length_ratio", ""),  # CodeBLEU hardly minds a program that is too long
     "Dist-1": ("dist_1", ""),
     "test loss": ("loss_per_token", ""),
     "loss change": ("loss_per_token", CHANGE),
@@ -87,5 +88,9 @@ def as_markdown(cells: Cells) -> str:
 def as_latex(cells: Cells) -> str:
     head, *body = cells
     lines = [rf"\begin{{tabular}}{{ll{'r' * len(COLUMNS)}}}", r"\hline", " & ".join(head) + r" \\", r"\hline"]
-    lines += [" & ".join([*line[:2], *(text and f"${text}$" for text in line[2:])]) + r" \\" for line in body]
+    lines += [" & ".join([*line[:2], *map(as_mathematics, line[2:])]) + r" \\" for line in body]
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+
+
+def as_mathematics(text: str) -> str:
+    return " ".join(f"${part}$" for part in text.split())

@@ -203,5 +203,5 @@ def test_markdown_and_latex_hold_the_same_cells(tables, name):
     head, _, *body = (tables / f"{name}.md").read_text().splitlines()
     markdown = [[cell.strip() for cell in line.split("|")[1:-1]] for line in [head, *body]]
     lines = [line.removesuffix(r"\\") for line in (tables / f"{name}.tex").read_text().splitlines() if "&" in line]
-    assert markdown == [[cell.strip(" $") for cell in line.split("&")] for line in lines]
+    assert markdown == [[cell.replace("$", "").strip() for cell in line.split("&")] for line in lines]
     assert len(body) == len(TABLES[name])
