@@ -9,7 +9,7 @@ import polars as pl
 
 from flows.grid_variants import TABLES, Row, Variant
 from okt_core.evaluation.intervals import Resampled, interval
-from okt_core.evaluation.metrics import _code_figures as code_figures
+from okt_core.evaluation.metrics import code_figures
 from okt_core.evaluation.settings import EvaluationSettings
 from okt_core.files import whole
 

@@ -10,7 +10,6 @@ from polars.testing import assert_frame_equal
 
 from okt_core import layout
 from okt_core.logs.schema import Log, content_hash
-from okt_core.predictor.model import Predictor
 from tests.tiny import STAGES, run_pipeline
 
 AFTER_SNAPSHOT = STAGES[STAGES.index("snapshot") + 1 :]

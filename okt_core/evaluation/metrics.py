@@ -40,7 +40,7 @@ def summarise(scores: pl.DataFrame, settings: EvaluationSettings) -> dict[str, A
 def _summarise_group(rows: pl.DataFrame, settings: EvaluationSettings) -> dict[str, Any]:
     tests = rows.select("student_id", "tests").drop_nulls().explode("tests").unnest("tests")
     families: list[tuple[Callable[[pl.DataFrame, Resampled], Figures], pl.DataFrame]] = [
-        (_code_figures, rows.filter("parsed")),
+        (code_figures, rows.filter("parsed")),
         (_correctness_figures, rows),
         (partial(_auc_figures, "test_failure_auc", "failed", "risk"), tests),
         (partial(_auc_figures, "stuck_auc", "stuck", "stuck_risk"), rows.drop_nulls("stuck")),
@@ -70,7 +70,7 @@ def _gain(metric: str, draws: dict[str, np.ndarray]) -> Interval | None:
     return {"baseline": best, **interval(draws["model"] - draws[best])}
 
 
-def _code_figures(rows: pl.DataFrame, sample: Resampled) -> Figures:
+def code_figures(rows: pl.DataFrame, sample: Resampled) -> Figures:
     for method in rows["code"].struct.unnest():
         for metric, draws in _code_metrics(method.struct.unnest(), ~rows["correct"], sample).items():
             yield metric, method.name, draws
