@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from okt_core.predictor.candidates import propose
 from okt_core.predictor.classroom import Classroom
-from okt_core.predictor.forecaster import Forecaster, kind_of
+from okt_core.predictor.forecaster import UNSEEN, Forecaster, kind_of
 from okt_core.predictor.programs import Program, read_program
 from okt_core.predictor.request import Forecast, Request
 from okt_core.predictor.student import Situation, situations
@@ -60,4 +60,4 @@ class Consensus:
         if situation.attempts and "edit" not in self.forecasters:
             situation = replace(situation, attempts=[])
         kind = kind_of(situation)
-        return situation, self.forecasters[kind if kind in self.forecasters else kind.removesuffix("_unseen")]
+        return situation, self.forecasters[kind if kind in self.forecasters else kind.removesuffix(UNSEEN)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from okt_core.predictor.pool import RARE
 from okt_core.predictor.programs import KINDS, SHARES, closeness, kinds_of, locate
-from okt_core.predictor.student import Exercise, Situation, background, noted
+from okt_core.predictor.student import Attempt, Exercise, Situation, background, noted
 
 
 def table(rows: int, *columns: np.ndarray | float) -> np.ndarray:
@@ -43,26 +43,31 @@ def _margins(exercise: Exercise) -> list[float]:
 
 
 def about_last_attempt(situation: Situation) -> np.ndarray:
-    attempts, pool = situation.attempts, situation.pool
+    length = np.log1p(situation.attempts[-1].program.sizes[0])
+    return np.array([*last_result(situation.attempts), *beside_correct_answers(situation), length], np.float32)
+
+
+def last_result(attempts: list[Attempt]) -> list[float]:
     before, last = attempts[-2:][0], attempts[-1]
+    return [
+        np.log(len(attempts)),
+        last.row["score"],
+        last.row["correct"],
+        last.row["parsed"],
+        last.row["compiled"] is False,
+        last.row["score"] - before.row["score"],
+        last.row["score"] - max(attempt.row["score"] for attempt in attempts),
+        closeness(last.program, before.program),
+    ]
+
+
+def beside_correct_answers(situation: Situation) -> list[float]:
+    """The last attempt's closeness to the nearest of them, and its length against theirs."""
+    pool, last = situation.pool, situation.attempts[-1]
     solved = situation.others & pool.correct
-    length = np.log1p(last.program.sizes[0])
-    return np.array(
-        [
-            np.log(len(attempts)),
-            last.row["score"],
-            last.row["correct"],
-            last.row["parsed"],
-            last.row["compiled"] is False,
-            last.row["score"] - before.row["score"],
-            last.row["score"] - max(attempt.row["score"] for attempt in attempts),
-            closeness(last.program, before.program),
-            last.closeness[solved].max(initial=0),
-            length - np.log1p(pool.sizes[solved, 0]).mean() if solved.any() else 0,
-            length,
-        ],
-        np.float32,
-    )
+    if not solved.any():
+        return [0, 0]
+    return [last.closeness[solved].max(), np.log1p(last.program.sizes[0]) - np.log1p(pool.sizes[solved, 0]).mean()]
 
 
 def same_outcome(situation: Situation) -> np.ndarray:

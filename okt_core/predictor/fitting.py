@@ -12,7 +12,7 @@ from okt_core.errors import OktError
 from okt_core.logs.outcomes import stuck
 from okt_core.predictor.classroom import Classroom
 from okt_core.predictor.evidence import about_answers, about_features
-from okt_core.predictor.forecaster import Forecaster, Tuning, kind_of, weigh
+from okt_core.predictor.forecaster import UNSEEN, Forecaster, Tuning, kind_of, weigh
 from okt_core.predictor.pool import Pool
 from okt_core.predictor.programs import Program, locate, read_program
 from okt_core.predictor.scorers import Choices, Scorer, fit_classifier, fit_regression, fit_weigher
@@ -25,6 +25,8 @@ UNSEEN_ROWS = 2_500  # and this many again, with some problems treated as unseen
 WEIGHED_ROWS = 3_000  # of each kind: each holds evidence about a whole pool
 FEATURES_A_ROW = 200
 ROWS_A_BATCH = 16
+
+Examples = tuple[np.ndarray, np.ndarray]  # evidence and labels
 
 
 class Case(NamedTuple):
@@ -43,20 +45,20 @@ def fit_forecasters(classroom: Classroom, numbered: pl.DataFrame, seed: int) -> 
     weighers = {kind: fit_weigher(choices.pop(kind), seed, f"{kind} answers") for kind in list(choices)}
 
     rng = np.random.default_rng(seed)
-    examples: dict[str, list[dict[str, tuple[np.ndarray, np.ndarray]]]] = defaultdict(list)
+    examples: dict[tuple[str, str], list[Examples]] = defaultdict(list)
     for case in _replay(classroom, rows, "gathering evidence"):
-        kind = kind_of(case.situation)
-        examples[kind].append(_examples(case, weigh(weighers[kind], case.situation), rng))
+        for scorer, found in _examples(case, weigh(weighers[kind_of(case.situation)], case.situation), rng).items():
+            examples[scorer].append(found)
 
     forecasters = {}
     for kind, weigher in weighers.items():
         scorers: dict[str, Scorer] = {"answers": weigher}
-        for name in examples[kind][0]:
-            evidence, labels = map(np.concatenate, zip(*(each[name] for each in examples[kind]), strict=True))
-            deep = name == "features" and len(labels)
-            scorers[name] = (
-                fit_classifier(evidence, labels, seed, f"{kind} features") if deep else fit_regression(evidence, labels)
-            )
+        for name in ("features", "success", "stuck", "tests"):
+            evidence, labels = map(np.concatenate, zip(*examples.pop((kind, name)), strict=True))
+            if name == "features" and len(labels):
+                scorers[name] = fit_classifier(evidence, labels, seed, f"{kind} features")
+            else:
+                scorers[name] = fit_regression(evidence, labels)
         forecasters[kind] = Forecaster(scorers, Tuning())
     return forecasters
 
@@ -98,18 +100,21 @@ def _batches(pool: Pool, rows: list[tuple[np.ndarray, ...]]) -> Iterator[Choices
         yield Choices(evidence, allowed, closeness, torch.from_numpy(pool.kernel))
 
 
-def _examples(case: Case, weights: np.ndarray, rng: np.random.Generator) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """The evidence and labels that one submission adds for each scorer."""
-    situation, row, submitted = case
+def _examples(case: Case, weights: np.ndarray, rng: np.random.Generator) -> dict[tuple[str, str], Examples]:
+    """What one submission adds for each scorer, by its forecaster's kind and its name."""
+    (situation, row, submitted), kind = case, kind_of(case.situation)
     features, evidence = about_features(situation, weights)
     asked = rng.permutation(len(features))[:FEATURES_A_ROW]
-    signs = signs_of_success(situation, weights)[None]
     failed = situation.pool.failed(row["tests"])
     tested = ~np.isnan(failed) & (not row["correct"])
-    followed = np.array([not row["correct"] and row["stuck"] is not None])
-    return {
-        "features": (evidence[asked], locate(submitted.features, features[asked])[1]),
-        "success": (signs, np.array([row["correct"]])),
-        "stuck": (signs[followed], np.array([bool(row["stuck"])])[followed]),
-        "tests": (signs_of_failing_tests(situation, weights)[tested], failed[tested] == 1),
+    examples = {
+        (kind, "features"): (evidence[asked], locate(submitted.features, features[asked])[1]),
+        (kind, "tests"): (signs_of_failing_tests(situation, weights)[tested], failed[tested] == 1),
     }
+    # Success on an unseen problem is judged without a pool, so every submission can teach it.
+    signs, blind = signs_of_success(situation, weights)
+    followed = np.array([not row["correct"] and row["stuck"] is not None])
+    for learner, known in ({kind: blind} if situation.pool.borrowed else {kind: signs, kind + UNSEEN: blind}).items():
+        examples[learner, "success"] = known[None], np.array([row["correct"]])
+        examples[learner, "stuck"] = known[None][followed], np.array([bool(row["stuck"])])[followed]
+    return examples

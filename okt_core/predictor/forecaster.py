@@ -15,13 +15,14 @@ from okt_core.predictor.signs import signs_of_failing_tests, signs_of_success
 from okt_core.predictor.student import Situation
 from okt_core.training.weights import load_weights, read_config, save_model
 
+UNSEEN = "_unseen"
 REWRITTEN = 0.25  # how far a resubmission's expected size moves from the last attempt's toward the classmates'
 EDIT_RECALL = 3  # programs grow, and with equal weights on recall and precision, edits come out too short
 
 
 def kind_of(situation: Situation) -> str:
     """Each kind of submission has a forecaster of its own."""
-    return ("edit" if situation.attempts else "first") + ("_unseen" if situation.pool.borrowed else "")
+    return ("edit" if situation.attempts else "first") + (UNSEEN if situation.pool.borrowed else "")
 
 
 def weigh(weigher: Scorer, situation: Situation) -> np.ndarray:
@@ -62,7 +63,7 @@ class Forecaster(nn.Module):
         return replace(outlook, sizes=sizes, recall_weight=EDIT_RECALL)
 
     def prospects(self, situation: Situation, weights: np.ndarray) -> Prospects:
-        signs = signs_of_success(situation, weights)
+        signs = signs_of_success(situation, weights)[situation.pool.borrowed]
         solved = any(attempt.row["correct"] for attempt in situation.attempts)
         failing = expit(self.scorers["tests"].score(signs_of_failing_tests(situation, weights)))
         return Prospects(

@@ -5,22 +5,22 @@ from itertools import pairwise
 import numpy as np
 
 from okt_core.logs.schema import PASSED
-from okt_core.predictor.evidence import about_last_attempt, logit, same_outcome, standing, table
+from okt_core.predictor.evidence import beside_correct_answers, last_result, logit, same_outcome, standing, table
 from okt_core.predictor.programs import closeness
-from okt_core.predictor.student import Exercise, Situation, background, noted
+from okt_core.predictor.student import Attempt, Exercise, Situation, background, noted
 
 
-def signs_of_success(situation: Situation, weights: np.ndarray) -> np.ndarray:
-    pool, alike = situation.pool, _alike(situation)
-    signs: list[np.ndarray | list[float]] = [
-        standing(situation),
-        _record(situation),
-        _outcomes(situation, alike, doubt=2),
-        _outcomes(situation, alike * np.exp(2 * background(situation).kinship[:, 0]))[:1],
-        _outcomes(situation, weights)[:2],
-        [np.log1p(weights @ pool.sizes[:, 0]), np.log(weights @ weights + 1e-3)],
-    ]
-    return np.concatenate(signs + (_progress(situation, alike) if situation.attempts else []), dtype=np.float32)
+def signs_of_success(situation: Situation, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All the signs, and the same with zeros for those that come from the pool.
+
+    The second is for unseen problems: how classmates fared on another problem says little of this one.
+    """
+    own, pooled = [standing(situation), _record(situation)], [_class_outcomes(situation, weights)]
+    if situation.attempts:
+        own.append(_progress(situation.attempts))
+        pooled.append(_after_similar_attempts(situation))
+    signs = np.concatenate([*own, *pooled], dtype=np.float32)
+    return signs, signs * (np.arange(len(signs)) < sum(map(len, own)))
 
 
 def signs_of_failing_tests(situation: Situation, weights: np.ndarray) -> np.ndarray:
@@ -40,6 +40,35 @@ def signs_of_failing_tests(situation: Situation, weights: np.ndarray) -> np.ndar
 def _alike(situation: Situation) -> np.ndarray:
     """Classmates' first attempts if this is one, and otherwise their resubmissions."""
     return situation.others & (situation.pool.first != bool(situation.attempts))
+
+
+def _class_outcomes(situation: Situation, weights: np.ndarray) -> np.ndarray:
+    alike, kinship = _alike(situation), background(situation).kinship[:, 0]
+    return np.r_[
+        _outcomes(situation, alike, doubt=2),
+        _outcomes(situation, alike * np.exp(2 * kinship))[:1],
+        _outcomes(situation, weights)[:2],
+        np.log1p(weights @ situation.pool.sizes[:, 0]),
+        np.log(weights @ weights + 1e-3),
+    ]
+
+
+def _after_similar_attempts(situation: Situation) -> np.ndarray:
+    """How classmates did next from where the student now is, and how far the student is from a correct answer."""
+    pool, last, resubmitted = situation.pool, situation.attempts[-1], _alike(situation)
+    same = same_outcome(situation)[pool.before] * resubmitted
+    distance = 1 - last.closeness[pool.before]
+    best = np.sort(np.append(last.closeness[situation.others & pool.correct], [0] * 5))[::-1]
+    return np.r_[
+        _outcomes(situation, same, doubt=1),
+        _outcomes(situation, same * np.exp(-5 * distance), doubt=0.3),
+        _outcomes(situation, resubmitted * np.exp(-10 * distance), doubt=0.1),
+        beside_correct_answers(situation),
+        np.log1p(same.sum()),
+        best[:5].mean(),
+        np.log1p((1 - best[0]) * last.program.sizes[0]),
+        best[0] - last.closeness[situation.others & ~pool.correct].max(initial=0),
+    ]
 
 
 def _outcomes(situation: Situation, weights: np.ndarray, doubt: float = 1e-3) -> np.ndarray:
@@ -84,28 +113,15 @@ def _conduct(exercise: Exercise) -> list[float]:
     ]
 
 
-def _progress(situation: Situation, resubmitted: np.ndarray) -> list[np.ndarray | list[float]]:
-    pool, attempts = situation.pool, situation.attempts
-    last = attempts[-1]
-    scores = np.array([attempt.row["score"] for attempt in attempts])
-    same = same_outcome(situation)[pool.before] * resubmitted
-    near = last.closeness[pool.before] * resubmitted
-    solved = last.closeness[situation.others & pool.correct]
-    best = np.sort(np.append(solved, [0] * 5))[::-1]
-    missing = (1 - best[0]) * last.program.sizes[0]
+def _progress(attempts: list[Attempt]) -> np.ndarray:
+    """How this exercise has gone so far."""
+    scores, verdicts = np.array([attempt.row["score"] for attempt in attempts]), attempts[-1].row["tests"]
     changes = [1 - closeness(before.program, after.program) for before, after in pairwise(attempts[-5:])]
     times = [attempt.row["time"] for attempt in attempts[-2:]]
-    pause = times[-1] - times[0] if all(times) else None
-    return [
-        about_last_attempt(situation),
-        _outcomes(situation, same, doubt=1),
-        _outcomes(situation, same * np.exp(5 * (near - 1)), doubt=0.3),
-        _outcomes(situation, resubmitted * np.exp(10 * (near - 1)), doubt=0.1),
+    return np.array(
         [
-            np.log1p(same.sum()),
-            best[:5].mean(),
-            np.log1p(missing),
-            best[0] - last.closeness[situation.others & ~pool.correct].max(initial=0),
+            *last_result(attempts),
+            np.log1p(attempts[-1].program.sizes[0]),
             len(attempts) == 1,
             scores.mean(),
             scores[0],
@@ -115,8 +131,8 @@ def _progress(situation: Situation, resubmitted: np.ndarray) -> list[np.ndarray 
             np.log(len(set(scores))),
             np.log(changes[-1] + 0.01) if changes else -2,
             np.log(np.mean(changes) + 0.01) if changes else -2,
-            any(test["verdict"] not in (PASSED, "failed") for test in last.row["tests"] or []),
-            last.row["tests"] is None,
-            np.log1p(abs(pause.total_seconds())) if pause else 0,
-        ],
-    ]
+            any(test["verdict"] not in (PASSED, "failed") for test in verdicts or []),
+            verdicts is None,
+            np.log1p(abs(times[-1] - times[0]).total_seconds()) if all(times) else 0,
+        ]
+    )

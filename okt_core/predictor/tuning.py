@@ -9,7 +9,7 @@ from scipy.special import log_expit, log_softmax
 
 from okt_core.predictor.candidates import propose, sources
 from okt_core.predictor.consensus import Consensus
-from okt_core.predictor.forecaster import Tuning, kind_of
+from okt_core.predictor.forecaster import UNSEEN, Tuning, kind_of
 from okt_core.predictor.programs import closeness, read_program
 from okt_core.predictor.request import Request
 
@@ -28,7 +28,7 @@ def tune(method: Consensus, request: Request, top: int) -> None:
         return
     outcomes = _outcomes(method, request, top)
     for (kind,), rows in outcomes.group_by("kind", maintain_order=True):
-        if kind not in ("first", "edit"):
+        if kind.endswith(UNSEEN):
             continue
         searched = rows.drop_nulls()
         tuning = Tuning(best_share(searched, "closeness"), best_share(rows, "success"))
@@ -37,7 +37,7 @@ def tune(method: Consensus, request: Request, top: int) -> None:
         logger.info("%s: %s", kind, tuning)
         method.forecasters[kind].tuning = tuning
         # The networks have trained on every problem that validation shows, so it cannot judge them on unseen ones.
-        if unseen := method.forecasters.get(f"{kind}_unseen"):
+        if unseen := method.forecasters.get(kind + UNSEEN):
             unseen.tuning = replace(tuning, tracer_share=0)
 
 
