@@ -75,11 +75,11 @@ def test_changing_a_test_student_leaves_every_file_unchanged(workspace):
     assert digest([layout.GPT, layout.JOINT]) == before
 
 
-def test_the_corpus_the_course_and_an_earlier_model_each_change_the_start(workspace, trained):
+def test_the_corpus_the_course_and_an_earlier_model_each_change_the_start(workspace):
     Path("pairs.jsonl").write_text('{"description": "add", "code": "return a + b;"}\n')
     off = replace(GENERATOR, pretrain=False)
     corpus = replace(GENERATOR, corpus="pairs.jsonl", corpus_training=BRIEF)
-    inherited = replace(off, start_from=str(trained / layout.MODEL))
+    inherited = replace(off, start_from=str(Path(__file__).parents[1] / "fixtures/format1/model"))
     weights = []
     for settings in off, replace(corpus, pretrain=False), corpus, GENERATOR, inherited:
         figures = pretrain_gpt.run(0, "java", settings)
