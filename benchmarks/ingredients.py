@@ -33,6 +33,9 @@ def ladder(situation: Situation, forecaster: Forecaster, samples: list[Program])
         typical = Outlook(pool.features, pool.rates(weights), weights @ pool.sizes / weights.sum())
         return own[-1] if own else pool.programs[typical.merits(pool).argmax()]
 
+    def best(outlook: Outlook, samples: list[Program]) -> Program:
+        return next(iter(propose(situation, outlook, samples, top=1)))
+
     outlook = forecaster.outlook(situation, weights)
     whole = sources(situation, outlook, [])[0]
     restyled = whole if whole in own else replace(whole, lexed=stylist_for(situation).restyle(whole.lexed))
@@ -41,10 +44,9 @@ def ladder(situation: Situation, forecaster: Forecaster, samples: list[Program])
         "learned weights on the answers": consensus(weights),
         "a chance for each feature": whole,
         "the student's layout": restyled,
-        "splicing": propose(situation, outlook, [], top=1)[0],
-        "the generator's samples, forced to a share of 0.15": propose(
-            situation, outlook.blend(samples, 0.15), samples, top=1
-        )[0],
+        "splicing": best(replace(outlook, examples={}), []),
+        "the order of tokens": best(outlook, []),
+        "the generator's samples, forced to a share of 0.15": best(outlook.blend(samples, 0.15), samples),
     }
     return {step: program.lexed.text() for step, program in steps.items()}
 

@@ -13,6 +13,7 @@ DONORS = 10
 ROUNDS = 3
 STYLE_EXAMPLES = 12
 FINALISTS = 30
+FIRST_ATTEMPT_INERTIA = 0.7  # students whose first answers are alike often share a source, and its layout
 VARIETY = 0.5  # the merit that a candidate loses for being the same as one already chosen
 
 
@@ -25,7 +26,8 @@ def sources(situation: Situation, outlook: Outlook, samples: list[Program]) -> l
     return sorted(distinct([*own, *answers, *samples]), key=outlook.merit, reverse=True)
 
 
-def propose(situation: Situation, outlook: Outlook, samples: list[Program], top: int) -> list[Program]:
+def propose(situation: Situation, outlook: Outlook, samples: list[Program], top: int) -> dict[Program, float]:
+    """Programs and their merits, best first."""
     own = [attempt.program for attempt in situation.attempts[-3:]]
     stylist = stylist_for(situation)
     donors = [
@@ -41,17 +43,18 @@ def propose(situation: Situation, outlook: Outlook, samples: list[Program], top:
 def stylist_for(situation: Situation) -> Stylist:
     earlier = [attempt for exercise in situation.exercises for attempt in exercise.ends] + situation.attempts[-1:]
     examples = [attempt.program for attempt in earlier[-STYLE_EXAMPLES:]]
-    return Stylist(examples, situation.classroom.layout_habits, situation.classroom.language)
+    inertia = 0 if situation.attempts else FIRST_ATTEMPT_INERTIA
+    return Stylist(examples, situation.classroom.layout_habits, situation.classroom.language, inertia)
 
 
-def varied(programs: list[Program], outlook: Outlook, top: int) -> list[Program]:
-    merits = np.array([outlook.merit(program) for program in programs])
+def varied(programs: list[Program], outlook: Outlook, top: int) -> dict[Program, float]:
+    merits = outlook.final_merits(programs)
     chosen, nearest = [int(merits.argmax())], np.zeros(len(programs))
     while len(chosen) < min(top, len(programs)):
         nearest = np.maximum(nearest, [closeness(programs[chosen[-1]], program) for program in programs])
         nearest[chosen] = np.inf
         chosen.append(int(np.argmax(merits - VARIETY * nearest)))
-    return [programs[at] for at in sorted(chosen, key=lambda at: -merits[at])]
+    return {programs[at]: merits[at] for at in sorted(chosen, key=lambda at: -merits[at])}
 
 
 def distinct(programs: list[Program]) -> list[Program]:

@@ -15,6 +15,7 @@ from okt_core.settings import Language
 from okt_core.syntax.lexer import strip_comments
 
 BORROWED_PROBLEMS = 3
+MARKS = 3  # answers at each end of a history, by which a training student is recognised
 
 
 def number_classmates(training: pl.DataFrame) -> pl.DataFrame:
@@ -37,6 +38,18 @@ def stored_answers(numbered: pl.DataFrame, language: Language, pool_size: int) -
         time=pl.lit(None, kept.schema["time"]),
         code=pl.Series([strip_comments(code, language) for code in kept["code"]], dtype=pl.String),
     )
+
+
+def recognise(rows: pl.DataFrame, answers: pl.DataFrame, language: Language) -> dict[str, int]:
+    """The classmate number of each student whose history holds that classmate's first and last stored answers."""
+    position, key = pl.int_range(pl.len()).over("classmate"), ["problem_id", "attempt"]
+    marks = answers.filter((position < MARKS) | (position >= pl.len().over("classmate") - MARKS))
+    marks = marks.select("classmate", *key, "code", needed=pl.len().over("classmate"))
+    rows = rows.join(marks, on=key, how="semi")
+    rows = rows.with_columns(code=pl.Series([strip_comments(code, language) for code in rows["code"]], dtype=pl.String))
+    matches = rows.join(marks, on=[*key, "code"]).group_by("student_id", "classmate", "needed").len()
+    whole = matches.filter(pl.col("len") >= pl.col("needed")).sort("needed", "classmate")
+    return dict(whole.select("student_id", "classmate").rows())
 
 
 class Classroom:

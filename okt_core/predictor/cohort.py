@@ -11,19 +11,17 @@ from okt_core.evaluation.evaluate import evaluate
 from okt_core.evaluation.settings import EvaluationSettings
 from okt_core.files import read_json, write_json, write_table
 from okt_core.logs.schema import Log, content_hash
-from okt_core.predictor.folder import MEMBERS
 from okt_core.predictor.model import Predictor
 
 
 def evaluate_cohort(model: Path, log: Log, out: Path) -> dict[str, Any]:
     """Predict every submission of the students that the model has not seen, and write the scores into `out`."""
     predictor = Predictor.load(model)
-    students = log.submissions["student_id"].unique()
-    known = predictor.manifest.hashed(students).is_in(pl.read_parquet(model / MEMBERS).to_series().implode())
-    rows = predictor.histories(log.submissions.filter(pl.col("student_id").is_in(students.filter(~known).implode())))
+    known = predictor.trained_on(log.submissions["student_id"])
+    rows = predictor.histories(log.submissions.filter(~pl.col("student_id").is_in(known)))
     if rows.is_empty():
         raise OktError(
-            f"There is nobody to score: the model was trained on {known.sum()} of the log's {len(students)} students. "
+            f"There is nobody to score: the model was trained on all {len(known)} of the log's students. "
             "If they are other people with the same ids, give them a prefix."
         )
     everything = rows["student_id"].is_not_null()
@@ -36,6 +34,6 @@ def evaluate_cohort(model: Path, log: Log, out: Path) -> dict[str, Any]:
     predictions = predictions.with_columns(request.rows["problem_id"])
     language = predictor.manifest.language
     metrics = evaluate(predictions, request.rows, training, request.problems, language, EvaluationSettings(), out)
-    counts = {"students": rows["student_id"].n_unique(), "left_out_students": int(known.sum())}
+    counts = {"students": rows["student_id"].n_unique(), "left_out_students": len(known)}
     write_json(read_json(out / layout.METRICS.name) | counts, out / layout.METRICS.name)
     return metrics | counts

@@ -12,7 +12,7 @@ from okt_core.predictor.classroom import Classroom
 from okt_core.predictor.forecaster import UNSEEN, Forecaster, kind_of
 from okt_core.predictor.programs import Program, read_program
 from okt_core.predictor.request import Forecast, Request
-from okt_core.predictor.student import Situation, situations
+from okt_core.predictor.student import NOBODY, Situation, situations
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Consensus:
             tuning, weights = forecaster.tuning, forecaster.weigh(situation)
             outlook = forecaster.outlook(situation, weights).blend(samples.get(at, []), tuning.generator_share)
             programs = propose(situation, outlook, samples.get(at, []), top)
-            chances = softmax([outlook.merit(program) / tuning.temperature for program in programs])
+            chances = softmax([merit / tuning.temperature for merit in programs.values()])
             logit, stuck, failing = forecaster.prospects(situation, weights)
             if tuning.tracer_share:
                 logit += tuning.tracer_share * (request.trace.logits[at] - logit)
@@ -50,13 +50,17 @@ class Consensus:
         """Each row to predict, with the situation before it and the forecaster for that."""
         prompts, wanted = dict(request.problems.select("problem_id", "prompt").rows()), set(request.at.tolist())
         rows = request.rows.with_columns(at=pl.int_range(pl.len()))
-        for _, history in rows.group_by("student_id", maintain_order=True):
-            for at, situation in zip(history["at"], situations(self.classroom, history, prompts), strict=True):
+        for (student,), history in rows.group_by("student_id", maintain_order=True):
+            # The forecasters never saw a student's own answers among the classmates', so they must not now.
+            before = situations(self.classroom, history, prompts, request.classmates.get(student, NOBODY))
+            for at, situation in zip(history["at"], before, strict=True):
                 if at in wanted:
                     yield at, *self._nearest_kind(situation)
 
     def _nearest_kind(self, situation: Situation) -> tuple[Situation, Forecaster]:
-        """A small course may not have shown every kind of submission in training."""
+        """A small course may not have shown every kind of submission in training, or a second answer to a problem."""
+        if not situation.others.any():
+            situation = replace(situation, others=~situation.others, notes={})
         if situation.attempts and "edit" not in self.forecasters:
             situation = replace(situation, attempts=[])
         kind = kind_of(situation)

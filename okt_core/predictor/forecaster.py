@@ -1,5 +1,6 @@
 """What to expect of one kind of submission: the features of its code, and how it will fare."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from scipy.special import expit, softmax
 from torch import nn
 
 from okt_core.predictor.evidence import about_answers, about_features
+from okt_core.predictor.programs import Program
 from okt_core.predictor.scorers import Scorer
 from okt_core.predictor.search import Outlook
 from okt_core.predictor.signs import signs_of_failing_tests, signs_of_success
@@ -16,6 +18,7 @@ from okt_core.predictor.student import Situation
 from okt_core.training.weights import load_weights, read_config, save_model
 
 UNSEEN = "_unseen"
+EXAMPLES = 60  # of the likeliest answers, with which a first attempt's finalists are aligned
 REWRITTEN = 0.25  # how far a resubmission's expected size moves from the last attempt's toward the classmates'
 EDIT_RECALL = 3  # programs grow, and with equal weights on recall and precision, edits come out too short
 
@@ -58,7 +61,10 @@ class Forecaster(nn.Module):
         features, evidence = about_features(situation, weights)
         outlook = Outlook(features, expit(self.scorers["features"].score(evidence)), weights @ situation.pool.sizes)
         if not situation.attempts:
-            return outlook
+            examples: dict[Program, float] = defaultdict(float)
+            for at in np.argsort(-weights, kind="stable")[:EXAMPLES]:
+                examples[situation.pool.programs[at]] += weights[at]
+            return replace(outlook, examples=examples)
         sizes = REWRITTEN * outlook.sizes + (1 - REWRITTEN) * situation.attempts[-1].program.sizes
         return replace(outlook, sizes=sizes, recall_weight=EDIT_RECALL)
 

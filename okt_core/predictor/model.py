@@ -15,7 +15,7 @@ from okt_core.logs.schema import SUBMISSION_KEY, Log
 from okt_core.logs.sequences import to_sequences
 from okt_core.logs.settings import SplitSettings
 from okt_core.predictor import folder as files
-from okt_core.predictor.classroom import Classroom
+from okt_core.predictor.classroom import Classroom, recognise
 from okt_core.predictor.consensus import Consensus
 from okt_core.predictor.forecaster import load_forecasters
 from okt_core.predictor.greedy import Greedy
@@ -39,6 +39,7 @@ class Predictor:
         self.manifest = files.Manifest.load(folder)
         self.answers = pl.read_parquet(folder / files.ANSWERS)
         self.problems = pl.read_parquet(folder / files.PROBLEMS)
+        self.members = pl.read_parquet(folder / files.MEMBERS).to_series()
 
     @classmethod
     def load(cls, folder: str | Path, cache: Path | None = None) -> Self:
@@ -132,7 +133,14 @@ class Predictor:
     def request(self, rows: pl.DataFrame, problems: pl.DataFrame, wanted: pl.Series) -> Request:
         ids, problems = match_problems(problems, self.problems)
         rows = rows.with_columns(pl.col("problem_id").replace_strict(ids))
-        return Request(rows, problems, np.flatnonzero(wanted), lambda: self.networks, self.manifest.seed)
+        members = rows.filter(pl.col("student_id").is_in(self.trained_on(rows["student_id"])))
+        classmates = recognise(members, self.answers, self.manifest.language)
+        return Request(rows, problems, np.flatnonzero(wanted), lambda: self.networks, self.manifest.seed, classmates)
+
+    def trained_on(self, student_ids: pl.Series) -> list[str]:
+        """Those of the students who were training or validation students."""
+        students = student_ids.unique()
+        return students.filter(self.manifest.hashed(students).is_in(self.members.implode())).to_list()
 
     def _answer(self, request: Request, wanted_rows: pl.DataFrame, top: int | None) -> pl.DataFrame:
         if top is not None and top < 1:

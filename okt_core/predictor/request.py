@@ -19,6 +19,7 @@ class Request:
     at: np.ndarray  # the rows to predict, in order
     networks: Callable[[], "Networks"]  # called only if they are needed, as they take seconds to load
     seed: int
+    classmates: dict[str, int]  # the numbers of those who were training students
 
     @cached_property
     def trace(self) -> "Trace":

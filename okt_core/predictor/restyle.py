@@ -21,7 +21,7 @@ _OPERATORS = {
 }
 _GAPS = ("", " ", "\n")
 _MEMORY = 0.7  # how much of a habit outlasts each newer program
-_TRUST = 1.0  # how many observations the broader habit counts for
+_TRUST = 3.0  # how many observations the broader habit counts for
 
 
 def habits_of(programs: Iterable[Program], memory: float = _MEMORY) -> Habits:
@@ -34,7 +34,9 @@ def habits_of(programs: Iterable[Program], memory: float = _MEMORY) -> Habits:
 
 
 class Stylist:
-    def __init__(self, own: list[Program], classmates: Habits, language: Language) -> None:
+    def __init__(self, own: list[Program], classmates: Habits, language: Language, inertia: float = 0) -> None:
+        """`inertia` is the lead in probability that another gap needs, to replace the one that is there."""
+        self.inertia = inertia
         self.own, self.classmates, self.language = habits_of(own), classmates, language
         self.indent = next(filter(None, map(_indent_unit, (program.lexed for program in reversed(own)))), "    ")
         self._chosen: dict[tuple[Place, str, bool], str] = {}
@@ -66,7 +68,7 @@ class Stylist:
         for habits, where in ((self.classmates, place), (self.own, _broadly(place)), (self.own, place)):
             seen = sum(habits.get((where, option), 0) for option in options)
             chance = (habits.get((where, gap), 0) + _TRUST * chance) / (seen + _TRUST)
-        return chance
+        return chance + self.inertia * found
 
 
 @lru_cache(maxsize=20_000)

@@ -1,18 +1,20 @@
 """Find the programs that best match a forecast of features, by splicing statements from one program into another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
 from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 
 from okt_core.predictor.pool import Pool
 from okt_core.predictor.programs import KINDS, Program, f_score, kinds_of, locate, make_program
 from okt_core.settings import Language
 from okt_core.syntax.lexer import Lexed
 
+MAX_ALIGNED = 3000  # tokens
 _OPENERS, _CLOSERS = frozenset("({["), frozenset(")}]")
 
 
@@ -24,6 +26,7 @@ class Outlook:
     chances: np.ndarray
     sizes: np.ndarray
     recall_weight: float = 1
+    examples: dict[Program, float] = field(default_factory=dict)  # whole programs that it may be like, with weights
 
     def merit(self, program: Program) -> float:
         """The program's expected overlap with the next one."""
@@ -33,6 +36,15 @@ class Outlook:
 
     def merits(self, pool: Pool) -> np.ndarray:
         return f_score(pool.matches(self.features, self.chances), pool.sizes, self.sizes, self.recall_weight)
+
+    def final_merits(self, programs: list[Program]) -> np.ndarray:
+        """Features ignore order, so finalists are also judged by the token sequence that they share with examples."""
+        merits = np.array([self.merit(program) for program in programs])
+        if not self.examples:
+            return merits
+        ours, theirs = ([each.lexed.tokens[:MAX_ALIGNED] for each in side] for side in (programs, self.examples))
+        aligned = cdist(ours, theirs, scorer=Indel.normalized_similarity)
+        return (merits + np.average(aligned, axis=1, weights=list(self.examples.values()))) / 2
 
     def blend(self, programs: list[Program], share: float) -> Self:
         """The outlook if, with chance `share`, the next program is one of these."""
@@ -44,7 +56,10 @@ class Outlook:
         )
         chances = np.concatenate([(1 - share) * self.chances, np.full(len(places) - len(self.features), each)])
         sizes = (1 - share) * self.sizes + each * np.sum([program.sizes for program in programs], axis=0)
-        return replace(self, features=features, chances=np.bincount(places, chances), sizes=sizes)
+        examples = {example: (1 - share) * weight for example, weight in self.examples.items()}
+        for program in programs if examples else []:
+            examples[program] = examples.get(program, 0) + each
+        return replace(self, features=features, chances=np.bincount(places, chances), sizes=sizes, examples=examples)
 
 
 def improve(start: Program, donors: list[Program], outlook: Outlook, language: Language, rounds: int) -> list[Program]:

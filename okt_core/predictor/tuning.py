@@ -60,7 +60,7 @@ def _outcomes(method: Consensus, request: Request, top: int) -> pl.DataFrame:
             outcome["closeness"] = [closeness(pick, real) for pick in picks]
             programs = propose(situation, outlook, [], top)
             nearest = np.argmax([closeness(program, real) for program in programs])
-            merits = np.array([outlook.merit(program) for program in programs])
+            merits = np.array(list(programs.values()))
             outcome["ranking"] = log_softmax(merits / TEMPERATURES[:, None], axis=1)[:, nearest].tolist()
         outcomes.append(outcome)
     return pl.DataFrame(outcomes, infer_schema_length=None)

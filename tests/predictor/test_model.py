@@ -72,6 +72,15 @@ def test_every_student_gets_one_forecast(predictor, log):
     assert set(forecasts["candidates"].list.len()) == {2}
 
 
+def test_a_training_student_is_not_their_own_classmate(predictor, log, trained):
+    rows = pl.read_parquet(trained / layout.SEQUENCES)
+    request = predictor.request(rows, log.problems, rows["parsed"])
+    assert set(request.classmates) == set(rows.filter(split="train")["student_id"])
+    assert len(set(request.classmates.values())) == len(request.classmates)
+    for at, situation, _ in predictor.method.walk(request):
+        assert situation.others.all() == (rows["split"][at] != "train")
+
+
 def test_an_unseen_problem_is_predicted_from_the_students_own_attempt(predictor):
     code = "public String greet(String who)\n{\n    // mine\n    return who.trim() + who.length();\n}"
     forecast = predictor.predict_next(newcomer("greeting", [code])).row(0, named=True)
@@ -134,5 +143,5 @@ def test_a_cohort_is_scored_without_the_students_that_the_model_knows(trained, l
     assert_frame_equal(pl.read_parquet(tmp_path / "predictions.parquet"), predictions, abs_tol=1e-4)
 
     known = Log(log.submissions.join(predictions, on="student_id", how="anti"), log.problems, log.set_aside)
-    with pytest.raises(OktError, match="trained on 17 of the log's 17"):
+    with pytest.raises(OktError, match="trained on all 17"):
         evaluate_cohort(trained / layout.MODEL, known, tmp_path)

@@ -84,3 +84,19 @@ def test_python_keeps_its_blocks():
     stylist = Stylist([read_program("def g(n):\n  return n+1", "python")], {}, "python")
     answer = "def f(a):\n    if a:\n        return a + 2\n    return {a}"
     assert stylist.restyle(lex(answer, "python")).text() == "def f(a):\n  if a:\n    return a+2\n  return {a}"
+
+
+def test_finalists_with_the_same_features_are_told_apart_by_order():
+    one, other = java("int f() { a++; b--; }"), java("int f() { b--; a++; }")
+    flat = Outlook(one.features, np.zeros(len(one.features)), one.sizes, examples={one: 0.2, other: 0.8})
+    assert flat.merit(one) == flat.merit(other) and flat.final_merits([one, other]).argmax() == 1
+
+
+def test_with_inertia_only_a_firm_habit_changes_a_gap():
+    lexed, tight = lex("x = a + b;", "java"), java("y = c+d;")
+
+    def restyled(habits):
+        return Stylist(habits, {}, "java", inertia=0.7).restyle(lexed).text()
+
+    assert restyled([tight]) == "x = a + b;"
+    assert restyled([java("y = c+d+e+f+g+h+i;")] * 3) == "x = a+b;"
