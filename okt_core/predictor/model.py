@@ -133,7 +133,9 @@ class Predictor:
     def request(self, rows: pl.DataFrame, problems: pl.DataFrame, wanted: pl.Series) -> Request:
         ids, problems = match_problems(problems, self.problems)
         rows = rows.with_columns(pl.col("problem_id").replace_strict(ids))
-        members = rows.filter(pl.col("student_id").is_in(self.trained_on(rows["student_id"])))
+        # Only rows before the first that is wanted, or a later submission could sway an earlier prediction.
+        earlier = rows.with_columns(wanted=wanted).filter(~pl.col("wanted").cum_max().over("student_id"))
+        members = earlier.filter(pl.col("student_id").is_in(self.trained_on(rows["student_id"])))
         classmates = recognise(members, self.answers, self.manifest.language)
         return Request(rows, problems, np.flatnonzero(wanted), lambda: self.networks, self.manifest.seed, classmates)
 

@@ -74,7 +74,9 @@ def test_every_student_gets_one_forecast(predictor, log):
 
 def test_a_training_student_is_not_their_own_classmate(predictor, log, trained):
     rows = pl.read_parquet(trained / layout.SEQUENCES)
-    request = predictor.request(rows, log.problems, rows["parsed"])
+    again = rows.filter(pl.col("student_id").is_last_distinct()).with_columns(pl.col("step", "attempt") + 1)
+    rows = pl.concat([rows, again]).sort("student_id", "step")
+    request = predictor.request(rows, log.problems, rows["student_id"].is_last_distinct())
     assert set(request.classmates) == set(rows.filter(split="train")["student_id"])
     assert len(set(request.classmates.values())) == len(request.classmates)
     for at, situation, _ in predictor.method.walk(request):
