@@ -114,7 +114,7 @@ def predict(
 
     from okt_core.predictor.model import Predictor  # slow, so after the checks
 
-    write(Predictor.load(model).predict_next(log, student=student, problem=problem, top=top))
+    write(Predictor(model).predict_next(log, student=student, problem=problem, top=top))
 
 
 @app.command()

@@ -36,6 +36,10 @@ class CodeEncoder:
     def identity(self) -> str:
         return f"{self.trees.settings.name}-{digest([self.trees.identity, self.language, self.parsers])}"
 
+    @property
+    def parsing(self) -> ParsingSettings:
+        return ParsingSettings({self.language: self.parsers})
+
     def cache_file(self, cache: Path) -> Path:
         return cache_file(cache / "code", self.identity)
 
@@ -50,7 +54,7 @@ class CodeEncoder:
         return cached(cache and self.cache_file(cache), keys, self.size, compute)
 
     def compute(self, codes: list[str]) -> np.ndarray:
-        trees = parse_programs(codes, self.language, ParsingSettings({self.language: self.parsers}))
+        trees = parse_programs(codes, self.language, self.parsing)
         parsed = trees["reason"].is_null()
         vectors = np.zeros((len(codes), self.size), np.float32)
         vectors[parsed.to_numpy()] = self.trees.compute(trees.filter(parsed))

@@ -9,6 +9,7 @@ import polars as pl
 from okt_core.bags import overlap
 from okt_core.evaluation.codebleu import CodeBleu
 from okt_core.logs.schema import EXERCISE_KEY, SUBMISSION_KEY, content_hash
+from okt_core.settings import Language
 
 SHARPNESS = 2  # a neighbour's weight is exp(SHARPNESS * likeness)
 
@@ -40,11 +41,12 @@ def pooled_answers(training: pl.DataFrame, size: int) -> pl.DataFrame:
 
 
 def predict_code(
-    histories: pl.DataFrame, training: pl.DataFrame, pooled: pl.DataFrame, problems: pl.DataFrame, scorer: CodeBleu
+    histories: pl.DataFrame, training: pl.DataFrame, problems: pl.DataFrame, language: Language, pool_size: int
 ) -> pl.DataFrame:
-    """Each baseline's program for each row. `scorer` must know `pooled` and the histories' first answers."""
+    """Each baseline's program for each row."""
+    answers, pooled = first_answers(histories), pooled_answers(training, pool_size)
     numbers = {student: number for number, student in enumerate(pooled["student_id"].unique(maintain_order=True))}
-    pools, likeness = _compare(first_answers(histories), pooled, numbers, scorer)
+    pools, likeness = _compare(answers, pooled, numbers, CodeBleu([*answers["code"], *pooled["code"]], language))
     source = _source_problems(problems, list(pools))
     rows = histories.with_columns(
         source=pl.col("problem_id").replace_strict(source, default=None, return_dtype=pl.String),

@@ -8,7 +8,7 @@ from importlib.resources import files
 import numpy as np
 
 from okt_core.bags import Bag, ngrams, overlap
-from okt_core.evaluation.structure import Structure, find_structures
+from okt_core.evaluation.structure import find_structures
 from okt_core.settings import Language
 from okt_core.syntax.lexer import lex
 
@@ -30,17 +30,12 @@ class CodeBleu:
     """Analyses each distinct program once, and then compares any two of them."""
 
     def __init__(self, codes: Iterable[str], language: Language) -> None:
-        self._language: Language = language
-        self._structures: dict[str, Structure] = {}
+        distinct = list(dict.fromkeys(codes))
+        self._structures = dict(zip(distinct, find_structures(distinct, language), strict=True))
         self._keywords = set((files("codebleu") / "keywords" / f"{language}.txt").read_text("utf-8").split())
         recent = lru_cache(maxsize=1024)
         self._words = recent(partial(_grams, str.split))
         self._lexemes = recent(partial(_grams, lambda code: lex(code, language).tokens))
-        self.add(codes)
-
-    def add(self, codes: Iterable[str]) -> None:
-        if new := [code for code in dict.fromkeys(codes) if code not in self._structures]:
-            self._structures.update(zip(new, find_structures(new, self._language), strict=True))
 
     def closeness(self, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
         """(left, right): the F1 overlap of each kind of CodeBLEU's features, weighted as CodeBLEU weighs them."""

@@ -20,9 +20,10 @@ def predict_correctness(histories: pl.DataFrame, training: pl.DataFrame, seed: i
     if training["correct"].n_unique() == 2:
         fitted = np.random.default_rng(seed).permutation(len(known))[:MAX_TRAINING_ROWS]
         linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-        trees = ExtraTreesClassifier(200, min_samples_leaf=10, max_features=0.5, random_state=seed)
+        trees = ExtraTreesClassifier(200, min_samples_leaf=10, max_features=0.5, random_state=seed, n_jobs=-1)
         model = VotingClassifier([("linear", linear), ("trees", trees)], voting="soft")
         model.fit(_features(known)[fitted], known["correct"].to_numpy()[fitted])
+        model.named_estimators_["trees"].n_jobs = 1  # threads would add up the trees in any order
         chances = model.predict_proba(_features(rows))[:, 1]
     return rows.select(*SUBMISSION_KEY, "difficulty", features=chances)
 

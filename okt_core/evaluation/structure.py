@@ -1,21 +1,14 @@
 """A program's subtrees and data flow, as the codebleu package finds them.
 
-The package's data flow depends on the order of Python's sets, so it is found in processes with a fixed hash seed.
-They run this file and speak JSON. Unlike multiprocessing, that never imports the caller's script.
+The package's data flow depends on the order of Python's sets, so it is found in workers, whose hash seed is fixed.
 """
 
-import json
-import os
 import re
-import subprocess
-import sys
 from array import array
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from tokenize import TokenError
 
 import tree_sitter
@@ -24,28 +17,25 @@ from codebleu.parser import remove_comments_and_docstrings
 
 from okt_core.settings import Language
 from okt_core.syntax.grammars import grammar
+from okt_core.workers import in_workers
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 300
 MAX_LOOP_DEPTH = 6  # the package walks a loop's body twice, so each level doubles its time
 LOOPS = {"for_statement", "enhanced_for_statement", "while_statement"}
-PROGRAMS_A_PROCESS = 1000
-MAX_PROCESSES = 8
+CHUNK = 250
 
 Structure = tuple[Sequence[int], Sequence[int]]  # hashes of the subtrees, and of the data-flow edges
 
 
 def find_structures(codes: Sequence[str], language: Language) -> list[Structure]:
-    batches = (codes[start : start + PROGRAMS_A_PROCESS] for start in range(0, len(codes), PROGRAMS_A_PROCESS))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_PROCESSES)) as threads:
-        return list(chain.from_iterable(threads.map(partial(_in_seeded_process, language=language), batches)))
+    chunks = [codes[start : start + CHUNK] for start in range(0, len(codes), CHUNK)]
+    return list(chain.from_iterable(in_workers(partial(_structures, language=language), chunks)))
 
 
-def _in_seeded_process(codes: Sequence[str], language: Language) -> list[Structure]:
-    environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONPATH": str(Path(__file__).parents[2])}
-    command = [sys.executable, "-P", "-m", __name__, language]
-    found = json.loads(subprocess.check_output(command, input=json.dumps(list(codes)).encode(), env=environment))
-    return [(array("q", subtrees), array("q", edges)) for subtrees, edges in found]  # a fifth of a list's memory
+def _structures(codes: Sequence[str], language: Language) -> list[Structure]:
+    parser = tree_sitter.Parser(grammar(language))
+    return [_structure(code, language, parser) for code in codes]
 
 
 def _structure(code: str, language: Language, parser: tree_sitter.Parser) -> Structure:
@@ -57,7 +47,11 @@ def _structure(code: str, language: Language, parser: tree_sitter.Parser) -> Str
     if not code or depth > MAX_DEPTH:
         return [], []
     edges = get_data_flow(code, [parser, dfg_function[language]]) if loop_depth <= MAX_LOOP_DEPTH else []
-    return [hash(str(node)) for node in subtrees], [hash(str(edge)) for edge in normalize_dataflow(edges)]
+    return _hashes(subtrees), _hashes(normalize_dataflow(edges))
+
+
+def _hashes(features: Sequence[object]) -> Sequence[int]:
+    return array("q", [hash(str(feature)) for feature in features])  # a fifth of a list's memory
 
 
 def _inner_nodes(root: tree_sitter.Node) -> tuple[list[tree_sitter.Node], int, int]:
@@ -67,12 +61,3 @@ def _inner_nodes(root: tree_sitter.Node) -> tuple[list[tree_sitter.Node], int, i
         found.extend((child, depth + 1, loops + (child.type in LOOPS)) for child in node.children if child.child_count)
     nodes, depths, loop_depths = zip(*found, strict=True)
     return list(nodes), max(depths), max(loop_depths)
-
-
-def _serve(language: Language) -> None:
-    parser = tree_sitter.Parser(grammar(language))
-    print(json.dumps([_structure(code, language, parser) for code in json.load(sys.stdin)]))
-
-
-if __name__ == "__main__":
-    _serve(sys.argv[1])  # type: ignore[arg-type]

@@ -20,7 +20,7 @@ VALIDATION_ROWS = 2000  # enough to choose an epoch by, however large the course
 
 
 class Part(NamedTuple):
-    """Whole histories, and which of their rows count. The others only lead up to those."""
+    """Whole histories, and which of their rows count in the loss."""
 
     rows: pl.DataFrame
     at: np.ndarray

@@ -8,7 +8,7 @@ from okt_core.logs.prompts import stand_in_prompt
 from okt_core.logs.reading import read_log
 from okt_core.logs.settings import LogSettings
 from okt_core.settings import Language
-from okt_core.syntax.parsing import parse_programs
+from okt_core.syntax.parsing import find_faults
 from okt_core.syntax.settings import ParsingSettings
 
 FEWEST_STUDENTS = 3  # one for each side of the split
@@ -19,7 +19,7 @@ FEW_ANSWERS = 10
 def check_log(settings: LogSettings, language: Language, parsing: ParsingSettings) -> dict[str, Any]:
     log = read_log(settings)
     rows = log.submissions
-    reasons = parse_programs(rows["code"].to_list(), language, parsing)["reason"]
+    reasons = find_faults(rows["code"].to_list(), language, parsing)
     problems = log.problems.join(rows, on="problem_id", how="semi")
     answers = rows.group_by("problem_id").agg(pl.col("student_id").n_unique())
     set_aside = log.set_aside.group_by("reason").agg(pl.len(), pl.col("file", "row").first()).sort("reason")

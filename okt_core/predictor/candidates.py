@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from okt_core.predictor.programs import Program, closeness
+from okt_core.predictor.programs import Program, closeness_to_each
 from okt_core.predictor.restyle import Stylist
 from okt_core.predictor.search import Outlook, improve
 from okt_core.predictor.student import Situation
@@ -51,7 +51,7 @@ def varied(programs: list[Program], outlook: Outlook, top: int) -> dict[Program,
     merits = outlook.final_merits(programs)
     chosen, nearest = [int(merits.argmax())], np.zeros(len(programs))
     while len(chosen) < min(top, len(programs)):
-        nearest = np.maximum(nearest, [closeness(programs[chosen[-1]], program) for program in programs])
+        nearest = np.maximum(nearest, closeness_to_each(programs[chosen[-1]], programs))
         nearest[chosen] = np.inf
         chosen.append(int(np.argmax(merits - VARIETY * nearest)))
     return {programs[at]: merits[at] for at in sorted(chosen, key=lambda at: -merits[at])}

@@ -54,15 +54,22 @@ def recognise(rows: pl.DataFrame, answers: pl.DataFrame, language: Language) -> 
 
 class Classroom:
     def __init__(self, answers: pl.DataFrame, prompts: dict[str, str], language: Language) -> None:
-        self.language = language
-        self.size = int(answers["classmate"].to_numpy().max()) + 1
-        self.prompts = prompts
-        self._answers = answers
-        by_problem = answers.partition_by("problem_id", as_dict=True)
-        self.pools = {str(problem): Pool(rows, language) for (problem,), rows in by_problem.items()}
-        self._words = {problem: words(prompts[problem]) for problem in self.pools}
+        self.prompts, self.language = prompts, language
+        # Numbers run to the size of the whole class. Seats count only those whose answers were kept.
+        self._answers = answers.with_columns(seat=pl.col("classmate").rank("dense") - 1)
+        self.seats = answers["classmate"].n_unique()
+        self._words = {problem: words(prompts[problem]) for problem in answers["problem_id"].unique()}
         self._borrowed: dict[tuple[str, str], Pool] = {}
         self._common: dict[tuple[Pool, Pool], tuple[np.ndarray, np.ndarray, float]] = {}
+
+    def __reduce__(self) -> tuple:
+        """A worker is sent the answers alone, and builds its own pools."""
+        return Classroom, (self._answers, self.prompts, self.language)
+
+    @cached_property
+    def pools(self) -> dict[str, Pool]:
+        by_problem = self._answers.partition_by("problem_id", as_dict=True)
+        return {str(problem): Pool(rows, self.language) for (problem,), rows in by_problem.items()}
 
     def borrow(self, problem_id: str, prompt: str) -> Pool:
         """For a problem without a pool: answers to the problems whose prompts are most like its own."""

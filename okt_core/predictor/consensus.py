@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -13,6 +15,12 @@ from okt_core.predictor.forecaster import UNSEEN, Forecaster, kind_of
 from okt_core.predictor.programs import Program, read_program
 from okt_core.predictor.request import Forecast, Request
 from okt_core.predictor.student import NOBODY, Situation, situations
+from okt_core.workers import in_parallel
+
+ROWS_A_PART = 40
+PARTS_WORTH_WORKERS = 10
+
+Task = tuple[Request, list[list[Program]]]  # with the generator's samples for each of its rows
 
 
 @dataclass(frozen=True)
@@ -22,24 +30,35 @@ class Consensus:
     samples: int
 
     @property
-    def uses_networks(self) -> bool:
-        return any(each.tuning.generator_share or each.tuning.tracer_share for each in self.forecasters.values())
+    def uses_generator(self) -> bool:
+        return any(each.tuning.generator_share for each in self.forecasters.values())
 
     def forecast(self, request: Request, top: int) -> Iterator[Forecast]:
-        samples = {}
-        if any(each.tuning.generator_share for each in self.forecasters.values()):
+        """The networks run here, perhaps on a GPU. The search is all Python, so workers share it."""
+        written = {}
+        if self.uses_generator:
             helped = [at for at, _, forecaster in self.walk(request) if forecaster.tuning.generator_share]
-            samples = self.sample(request, helped)
-        for at, situation, forecaster in self.walk(request):
+            written = self.sample(request, helped)
+        uses_tracer = any(each.tuning.tracer_share for each in self.forecasters.values())
+        traced = request.trace.logits[request.at] if uses_tracer else np.zeros(len(request.at))
+
+        samples = (written.get(at, []) for at in request.at.tolist())
+        tasks = [(part, list(islice(samples, len(part.at)))) for part in request.parts(ROWS_A_PART)]
+        searched = chain.from_iterable(in_parallel(partial(self._search, top=top), tasks, PARTS_WORTH_WORKERS))
+        for (forecast, tracer_share), logit in zip(searched, traced.tolist(), strict=True):
+            yield forecast._replace(logit=forecast.logit + tracer_share * (logit - forecast.logit))
+
+    def _search(self, task: Task, top: int) -> list[tuple[Forecast, float]]:
+        """Each row's forecast without the tracer, and the share that the tracer is to have in it."""
+        forecasts = []
+        for (_, situation, forecaster), samples in zip(self.walk(task[0]), task[1], strict=True):
             tuning, weights = forecaster.tuning, forecaster.weigh(situation)
-            outlook = forecaster.outlook(situation, weights).blend(samples.get(at, []), tuning.generator_share)
-            programs = propose(situation, outlook, samples.get(at, []), top)
+            outlook = forecaster.outlook(situation, weights).blend(samples, tuning.generator_share)
+            programs = propose(situation, outlook, [sample for sample in samples if sample.parses], top)
             chances = softmax([merit / tuning.temperature for merit in programs.values()])
-            logit, stuck, failing = forecaster.prospects(situation, weights)
-            if tuning.tracer_share:
-                logit += tuning.tracer_share * (request.trace.logits[at] - logit)
-            codes = [program.lexed.text() for program in programs]
-            yield Forecast(dict(zip(codes, chances.tolist(), strict=True)), logit, stuck, failing)
+            candidates = dict(zip((each.lexed.text() for each in programs), chances.tolist(), strict=True))
+            forecasts.append((Forecast(candidates, *forecaster.prospects(situation, weights)), tuning.tracer_share))
+        return forecasts
 
     def sample(self, request: Request, rows: list[int]) -> dict[int, list[Program]]:
         written = request.write(np.array(rows, np.intp), self.samples)

@@ -2,12 +2,15 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Self
 
 import polars as pl
+from safetensors import SafetensorError
 
 from okt_core.errors import OktError
 from okt_core.files import read_json, write_json, write_table
@@ -62,6 +65,15 @@ class Manifest:
         key = self.salt.encode()
         hashes = [hashlib.blake2b(student.encode(), key=key, digest_size=8).hexdigest() for student in student_ids]
         return pl.Series("member", hashes, pl.String)
+
+
+@contextmanager
+def intact(folder: Path) -> Iterator[None]:
+    """Around anything that reads the folder's files."""
+    try:
+        yield
+    except (OSError, JSONDecodeError, SafetensorError, pl.exceptions.ComputeError) as error:
+        raise OktError(f"The model in {folder} is incomplete or damaged: {error}") from None
 
 
 def write_folder(

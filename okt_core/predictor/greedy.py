@@ -12,7 +12,7 @@ from okt_core.predictor.request import Forecast, Request
 class Greedy:
     """The paper does not say how a failure goes on, or which tests it fails, so those are the class's rates."""
 
-    uses_networks = True
+    uses_generator = True
 
     def __init__(self, answers: pl.DataFrame) -> None:
         failures = answers.filter(~pl.col("correct"))

@@ -2,15 +2,13 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from safetensors import SafetensorError
 from scipy.special import expit
 
 from okt_core.errors import OktError
-from okt_core.files import read_json
 from okt_core.logs.schema import SUBMISSION_KEY, Log
 from okt_core.logs.sequences import to_sequences
 from okt_core.logs.settings import SplitSettings
@@ -19,37 +17,35 @@ from okt_core.predictor.classroom import Classroom, recognise
 from okt_core.predictor.consensus import Consensus
 from okt_core.predictor.forecaster import load_forecasters
 from okt_core.predictor.greedy import Greedy
+from okt_core.predictor.networks import Networks
 from okt_core.predictor.problems import course_order, match_problems
 from okt_core.predictor.request import Forecast, Request
 from okt_core.predictor.schema import FORECASTS, PREDICTIONS
 from okt_core.predictor.upcoming import blank_rows, next_problems
-from okt_core.syntax.parsing import parse_programs
-from okt_core.syntax.settings import ParsingSettings
+from okt_core.syntax.parsing import find_faults
 from okt_core.training.progress import progress_bar
-
-if TYPE_CHECKING:
-    from okt_core.predictor.networks import Networks
 
 ROW_KEY = [*SUBMISSION_KEY, "cohort", "problem_id", "attempt"]
 
 
 class Predictor:
     def __init__(self, folder: Path, cache: Path | None = None) -> None:
-        self.folder, self.cache = folder, cache
+        """Each part of the model is loaded when it is first needed. `cache` is a folder for code vectors."""
+        self.folder, self.networks = folder, Networks(folder, cache)
         self.manifest = files.Manifest.load(folder)
-        self.answers = pl.read_parquet(folder / files.ANSWERS)
-        self.problems = pl.read_parquet(folder / files.PROBLEMS)
-        self.members = pl.read_parquet(folder / files.MEMBERS).to_series()
+        with files.intact(folder):
+            self.answers = pl.read_parquet(folder / files.ANSWERS)
+            self.problems = pl.read_parquet(folder / files.PROBLEMS)
+            self.members = pl.read_parquet(folder / files.MEMBERS).to_series()
 
     @classmethod
     def load(cls, folder: str | Path, cache: Path | None = None) -> Self:
-        """Open a model folder, and do all the slow work now. `cache` is a folder in which to keep code vectors."""
-        try:
-            predictor = cls(Path(folder), cache)
-            if predictor.method.uses_networks:
-                _ = predictor.networks
-        except (OSError, SafetensorError, pl.exceptions.ComputeError) as error:
-            raise OktError(f"The model in {folder} is incomplete or damaged: {error}") from None
+        """Open a model folder, and do all the slow work now, so that even the first prediction is quick."""
+        predictor = cls(Path(folder), cache)
+        method, networks = predictor.method, predictor.networks
+        _ = networks.code_encoder, networks.prompt_encoder, networks.knowledge
+        _ = method.uses_generator and networks.writer
+        _ = isinstance(method, Consensus) and method.classroom.layout_habits
         return predictor
 
     @cached_property
@@ -62,14 +58,9 @@ class Predictor:
     def method(self) -> Consensus | Greedy:
         if self.manifest.predictor.method == "greedy":
             return Greedy(self.answers)
-        forecasters = load_forecasters(self.folder / files.FORECASTERS)
+        with files.intact(self.folder):
+            forecasters = load_forecasters(self.folder / files.FORECASTERS)
         return Consensus(self.classroom, forecasters, self.manifest.predictor.samples)
-
-    @cached_property
-    def networks(self) -> "Networks":
-        from okt_core.predictor.networks import Networks  # transformers takes seconds to import
-
-        return Networks.load(self.folder, self.cache)
 
     def predict_next(
         self, log: Log, student: str | None = None, problem: str | None = None, top: int | None = None
@@ -101,7 +92,7 @@ class Predictor:
         return (
             self._answer(request, past, None)
             .hstack(past.select("correct", "parsed", actual_code="code"))
-            .hstack(self.networks.loss(request.rows, request.problems, request.trace.states, request.at))
+            .hstack(request.loss())
             .join(anonymous, on="problem_id", maintain_order="left")
             .select(*PREDICTIONS)
         )
@@ -117,27 +108,27 @@ class Predictor:
         return self.trace(self.histories(log.submissions), log.problems)
 
     def trace(self, rows: pl.DataFrame, problems: pl.DataFrame) -> pl.DataFrame:
-        states = self.request(rows, problems, rows["parsed"]).trace.states
+        states = self.networks.trace(*self.renamed(rows, problems)).states
         return rows.select(*SUBMISSION_KEY, "problem_id", state=pl.Series(states))
 
     def histories(self, submissions: pl.DataFrame) -> pl.DataFrame:
         """Submissions flagged, filtered and cut as they were in training."""
-        language = self.manifest.language
-        # Any parser will do for a yes, so the quick one, which is last, goes first.
-        parsers = read_json(self.folder / "code_encoder" / "parsers.json")["parsers"][::-1]
-        reasons = parse_programs(submissions["code"].to_list(), language, ParsingSettings({language: parsers}))[
-            "reason"
-        ]
-        return to_sequences(submissions.with_columns(parsed=reasons.is_null()), self.manifest.split)
+        encoder = self.networks.code_encoder
+        faults = find_faults(submissions["code"].to_list(), encoder.language, encoder.parsing)
+        return to_sequences(submissions.with_columns(parsed=faults.is_null()), self.manifest.split)
 
     def request(self, rows: pl.DataFrame, problems: pl.DataFrame, wanted: pl.Series) -> Request:
-        ids, problems = match_problems(problems, self.problems)
-        rows = rows.with_columns(pl.col("problem_id").replace_strict(ids))
+        rows, problems = self.renamed(rows, problems)
         # Only rows before the first that is wanted, or a later submission could sway an earlier prediction.
         earlier = rows.with_columns(wanted=wanted).filter(~pl.col("wanted").cum_max().over("student_id"))
         members = earlier.filter(pl.col("student_id").is_in(self.trained_on(rows["student_id"])))
         classmates = recognise(members, self.answers, self.manifest.language)
-        return Request(rows, problems, np.flatnonzero(wanted), lambda: self.networks, self.manifest.seed, classmates)
+        return Request(rows, problems, np.flatnonzero(wanted), self.networks, self.manifest.seed, classmates)
+
+    def renamed(self, rows: pl.DataFrame, problems: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Both tables, with the model's own id for each problem that it knows."""
+        ids, problems = match_problems(problems, self.problems)
+        return rows.with_columns(pl.col("problem_id").replace_strict(ids)), problems
 
     def trained_on(self, student_ids: pl.Series) -> list[str]:
         """Those of the students who were training or validation students."""

@@ -1,26 +1,23 @@
 """A model folder's neural networks, run on students' histories."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
-import torch
 
+from okt_core import layout
 from okt_core.encoders.code import CodeEncoder
 from okt_core.encoders.prompts import PromptEncoder
-from okt_core.generator.course import course_texts
-from okt_core.generator.decoding import write_greedy, write_samples
-from okt_core.generator.model import Generator
-from okt_core.logs.schema import content_hash
+from okt_core.predictor.folder import intact
 from okt_core.tracers.inputs import to_histories
 from okt_core.tracers.knowledge import KnowledgeModel
-from okt_core.training.batches import chunks
-from okt_core.training.device import autocast, pick_device
+from okt_core.training.device import pick_device
 
-SCORED_AT_ONCE = 32
-LOSSES = pl.Schema({"nats": pl.Float64, "tokens": pl.Int32, "bytes": pl.Int32, "cut": pl.Boolean})
+if TYPE_CHECKING:
+    from okt_core.predictor.writer import Writer
 
 
 class Trace(NamedTuple):
@@ -30,52 +27,35 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class Networks:
-    """`rows` are whole histories, in order. `at` picks some of them, and `states` are those of all of them."""
+    """Each is loaded when it is first needed. `cache` is a folder in which to keep code vectors."""
 
-    code_encoder: CodeEncoder
-    prompt_encoder: PromptEncoder
-    knowledge: KnowledgeModel
-    generator: Generator
-    cache: Path | None
+    folder: Path
+    cache: Path | None = None
 
-    @classmethod
-    def load(cls, folder: Path, cache: Path | None = None) -> Self:
-        return cls(
-            CodeEncoder.load(folder / "code_encoder"),
-            PromptEncoder.load(folder / "prompt_encoder"),
-            KnowledgeModel.load(folder / "joint" / "knowledge").to(pick_device()),
-            Generator.load(folder / "joint" / "generator").to(pick_device()),
-            cache,
-        )
+    @cached_property
+    def code_encoder(self) -> CodeEncoder:
+        with intact(self.folder):
+            return CodeEncoder.load(self.folder / layout.CODE_ENCODER.name)
+
+    @cached_property
+    def prompt_encoder(self) -> PromptEncoder:
+        with intact(self.folder):
+            return PromptEncoder.load(self.folder / layout.PROMPT_ENCODER.name)
+
+    @cached_property
+    def knowledge(self) -> KnowledgeModel:
+        with intact(self.folder):
+            return KnowledgeModel.load(self.folder / layout.JOINT.name / "knowledge").to(pick_device())
+
+    @cached_property
+    def writer(self) -> "Writer":
+        from okt_core.predictor.writer import Writer  # transformers takes seconds to import
+
+        with intact(self.folder):
+            return Writer.load(self.folder / layout.JOINT.name / "generator")
 
     def trace(self, rows: pl.DataFrame, problems: pl.DataFrame) -> Trace:
+        """`rows` are whole histories, in order."""
         prompts = self.prompt_encoder.embed(problems["prompt"].to_list())
         code = self.code_encoder.embed(rows["code"].to_list(), self.cache)
         return Trace(*self.knowledge.trace_all(to_histories(rows, problems, prompts, code, self.knowledge.course)))
-
-    def write(
-        self, rows: pl.DataFrame, problems: pl.DataFrame, states: np.ndarray, at: np.ndarray, samples: int, seed: int
-    ) -> list[list[str]]:
-        """`samples` programs for each row, or for 0 the one greedy program."""
-        texts = course_texts(self.generator, rows, problems, at)
-        examples = self.generator.encode(text._replace(code="") for text in texts)
-        own_states = torch.from_numpy(states[at])
-        if samples == 0:
-            return write_greedy(self.generator, examples, own_states)
-        exercises = rows.select("problem_id", "attempt")[at].iter_rows()
-        seeds = [(seed, int(content_hash(problem), 16), attempt) for problem, attempt in exercises]
-        return write_samples(self.generator, examples, own_states, samples, seeds)
-
-    @torch.no_grad()
-    def loss(self, rows: pl.DataFrame, problems: pl.DataFrame, states: np.ndarray, at: np.ndarray) -> pl.DataFrame:
-        """The generator's loss on each row's code as the student wrote it, comments included."""
-        generator = self.generator
-        examples = generator.encode(course_texts(generator, rows, problems, at))
-        everything, nats = np.arange(len(examples)), np.empty(len(examples))
-        with autocast(generator.device):
-            for chosen in chunks(everything, SCORED_AT_ONCE):
-                own_states = torch.from_numpy(states[at[chosen]]).to(generator.device)
-                nats[chosen] = generator(examples, chosen, own_states).cpu().numpy()
-        sizes = [generator.vocabulary.byte_lengths[examples.target(index)].sum() for index in range(len(examples))]
-        columns = nats, examples.target_lengths(everything), sizes, examples.cut[:, -1]
-        return pl.DataFrame(dict(zip(LOSSES, columns, strict=True)), schema=LOSSES)

@@ -26,6 +26,7 @@ class Pool:
         )
         self.borrowed = borrowed  # whether these are answers to other problems, standing in for an unseen one
         self.owners = answers["classmate"].to_numpy()
+        self.seats = answers["seat"].to_numpy()
         self.attempts = answers["attempt"].to_numpy()
         self.scores = answers["score"].cast(pl.Float32).to_numpy()
         self.correct = answers["correct"].to_numpy()

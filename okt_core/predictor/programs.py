@@ -80,8 +80,14 @@ def f_score(shared: np.ndarray, sizes: np.ndarray, wanted: np.ndarray, recall_we
 
 
 def closeness(one: Program, other: Program) -> float:
-    shared = other.features[locate(one.features, other.features)[1]]
-    return float(f_score(np.bincount(kinds_of(shared), minlength=KINDS), one.sizes, other.sizes))
+    return float(closeness_to_each(one, [other])[0])
+
+
+def closeness_to_each(one: Program, others: list[Program]) -> np.ndarray:
+    features = np.concatenate([other.features for other in others])
+    cells = np.repeat(KINDS * np.arange(len(others)), [len(other.features) for other in others]) + kinds_of(features)
+    shared = np.bincount(cells[locate(one.features, features)[1]], minlength=KINDS * len(others))
+    return f_score(shared.reshape(-1, KINDS), one.sizes, np.array([other.sizes for other in others]))
 
 
 def _ngrams(tokens: list[str]) -> list[np.ndarray]:

@@ -27,12 +27,15 @@ class Outlook:
     sizes: np.ndarray
     recall_weight: float = 1
     examples: dict[Program, float] = field(default_factory=dict)  # whole programs that it may be like, with weights
+    _merits: dict[Program, float] = field(default_factory=dict, init=False)
 
     def merit(self, program: Program) -> float:
         """The program's expected overlap with the next one."""
-        places, found = locate(self.features, program.features)
-        shared = np.bincount(kinds_of(program.features[found]), self.chances[places[found]], KINDS)
-        return float(f_score(shared, program.sizes, self.sizes, self.recall_weight))
+        if program not in self._merits:
+            places, found = locate(self.features, program.features)
+            shared = np.bincount(kinds_of(program.features[found]), self.chances[places[found]], KINDS)
+            self._merits[program] = float(f_score(shared, program.sizes, self.sizes, self.recall_weight))
+        return self._merits[program]
 
     def merits(self, pool: Pool) -> np.ndarray:
         return f_score(pool.matches(self.features, self.chances), pool.sizes, self.sizes, self.recall_weight)

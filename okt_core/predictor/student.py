@@ -44,13 +44,13 @@ class Attempt:
 
     @cached_property
     def kinship(self) -> np.ndarray:
-        """For each classmate, how much more their answer was like it than most: (classmates, MEASURES)."""
-        kinship = np.zeros((self.classroom.size, MEASURES), np.float32)
+        """For each classmate, how much more their answer was like it than most: (seats, MEASURES)."""
+        kinship = np.zeros((self.classroom.seats, MEASURES), np.float32)
         if self.peers.any():
-            near, owners = self.closeness[self.peers], self.pool.owners[self.peers]
+            near, seats = self.closeness[self.peers], self.pool.seats[self.peers]
             sharp = np.exp(SHARPNESS * near)
-            kinship[owners, 0] = (near - near.mean()) / (near.std() + 0.01)
-            kinship[owners, 1] = np.log((1 + sharp / sharp.mean()) / 2)
+            kinship[seats, 0] = (near - near.mean()) / (near.std() + 0.01)
+            kinship[seats, 1] = np.log((1 + sharp / sharp.mean()) / 2)
         return kinship
 
 
@@ -134,7 +134,7 @@ def background(situation: Situation) -> Background:
     age = np.arange(len(exercises))[::-1]
     views = np.stack([np.ones(len(age)), 0.6**age, (likeness / likeness.max(initial=0.01)) ** 3], axis=1)
 
-    kinship = np.zeros((len(exercises), situation.classroom.size, 2 * MEASURES), np.float32)
+    kinship = np.zeros((len(exercises), situation.classroom.seats, 2 * MEASURES), np.float32)
     used, expected = np.zeros((2, len(exercises), len(pool.features)), np.float32)
     for at, (exercise, (columns, rates, _)) in enumerate(zip(exercises, in_common, strict=True)):
         kinship[at] = np.hstack([exercise.attempts[0].kinship, exercise.attempts[-1].kinship])
@@ -143,5 +143,5 @@ def background(situation: Situation) -> Background:
             places, found = locate(pool.features, attempt.program.features)
             used[at, places[found]] += 1 / len(exercise.ends)
     views = views.astype(np.float32)
-    mean_kinship = np.tensordot(kinship, views / (views.sum(axis=0) + 1), (0, 0))[pool.owners]
+    mean_kinship = np.tensordot(kinship, views / (views.sum(axis=0) + 1), (0, 0))[pool.seats]
     return Background(mean_kinship.reshape(len(pool), -1), used.T @ views, expected.T @ views)

@@ -23,9 +23,10 @@ logger = logging.getLogger(__name__)
 
 def tune(method: Consensus, request: Request, top: int) -> None:
     """Set the tuning of each of the method's forecasters, from the rows that `request` asks for."""
-    request = replace(request, at=request.at[:MAX_ROWS])
     if not len(request.at):
         return
+    at = request.at[:MAX_ROWS]
+    request = replace(request, rows=request.rows[: at[-1] + 1], at=at)
     outcomes = _outcomes(method, request, top)
     for (kind,), rows in outcomes.group_by("kind", maintain_order=True):
         if kind.endswith(UNSEEN):

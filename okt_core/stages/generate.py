@@ -14,7 +14,7 @@ def run() -> dict[str, float]:
     tested = sequences.filter((pl.col("split") == "test").any().over("student_id"))
     if tested.is_empty():
         raise OktError("No submission is in the test split, so there is nothing to predict.")
-    predictor = Predictor.load(layout.MODEL, layout.VECTOR_CACHE)
+    predictor = Predictor(layout.MODEL, layout.VECTOR_CACHE)
     predictions = predictor.predict_past(tested, problems, tested["split"] == "test")
     write_table(predictions, layout.PREDICTIONS)
     write_table(predictor.trace(sequences, problems).with_columns(sequences["split"]), layout.STATES)

@@ -7,6 +7,6 @@ from okt_core.predictor.model import Predictor
 
 
 def run() -> dict[str, float]:
-    forecasts = Predictor.load(layout.MODEL, layout.VECTOR_CACHE).predict_next(Log.load(layout.LIVE))
+    forecasts = Predictor(layout.MODEL, layout.VECTOR_CACHE).predict_next(Log.load(layout.LIVE))
     write_table(forecasts, layout.NEXT)
     return {"students": len(forecasts)}

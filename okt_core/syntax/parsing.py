@@ -1,9 +1,9 @@
 """Programs to trees, through an ordered list of parsers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
-from joblib import Parallel, delayed
 
 from okt_core.errors import OktError
 from okt_core.settings import Language
@@ -11,25 +11,32 @@ from okt_core.syntax.java import parse_with_javalang
 from okt_core.syntax.settings import ParserName, ParsingSettings
 from okt_core.syntax.sitter import parse_with_tree_sitter
 from okt_core.syntax.tree import Tree, Unparsable
+from okt_core.workers import in_parallel
 
 PARSED = pl.Schema(
     {"parser": pl.String(), "labels": pl.List(pl.String), "parents": pl.List(pl.Int32), "reason": pl.String()}
 )
-CHUNK = 1000
-CHUNKS_WORTH_PROCESSES = 4
+CHUNK = 500
+CHUNKS_WORTH_WORKERS = 6
 
 
 def parse_programs(codes: Sequence[str], language: Language, settings: ParsingSettings) -> pl.DataFrame:
     """A row for each program: the parser that took it and its tree, or else the reason that none did."""
-    parsers = _parsers_for(language, settings)
+    return _each_distinct(codes, partial(_parse_chunk, language=language, parsers=_parsers_for(language, settings)))
+
+
+def find_faults(codes: Sequence[str], language: Language, settings: ParsingSettings) -> pl.Series:
+    """The `reason` column of `parse_programs`, found more quickly."""
+    judge = partial(_judge_chunk, language=language, parsers=_parsers_for(language, settings))
+    return _each_distinct(codes, judge)["reason"]
+
+
+def _each_distinct(codes: Sequence[str], describe: Callable[[list[str]], pl.DataFrame]) -> pl.DataFrame:
     programs = pl.DataFrame({"code": codes}, schema={"code": pl.String})
     distinct = programs.unique(maintain_order=True)
-    chunks = [chunk["code"].to_list() for chunk in distinct.iter_slices(CHUNK)]
-    # joblib's workers, unlike multiprocessing's, do not run the caller's script again.
-    in_parallel = Parallel(n_jobs=-1 if len(chunks) >= CHUNKS_WORTH_PROCESSES else 1)
-    parts = in_parallel(delayed(_parse_chunk)(chunk, language, parsers) for chunk in chunks)
-    parsed = distinct.hstack(pl.concat([PARSED.to_frame(), *parts]))
-    return programs.join(parsed, on="code", how="left", maintain_order="left").drop("code")
+    chunks = [chunk["code"].to_list() for chunk in distinct.iter_slices(CHUNK)] or [[]]
+    described = distinct.hstack(pl.concat(in_parallel(describe, chunks, CHUNKS_WORTH_WORKERS)))
+    return programs.join(described, on="code", how="left", maintain_order="left").drop("code")
 
 
 def _parsers_for(language: Language, settings: ParsingSettings) -> list[ParserName]:
@@ -43,7 +50,13 @@ def _parsers_for(language: Language, settings: ParsingSettings) -> list[ParserNa
 
 def _parse_chunk(codes: list[str], language: Language, parsers: list[ParserName]) -> pl.DataFrame:
     rows = [_parse(code, language, parsers) for code in codes]
-    return pl.DataFrame(dict(zip(PARSED, zip(*rows, strict=True), strict=True)), schema=PARSED)
+    return pl.DataFrame({name: [row[at] for row in rows] for at, name in enumerate(PARSED)}, schema=PARSED)
+
+
+def _judge_chunk(codes: list[str], language: Language, parsers: list[ParserName]) -> pl.DataFrame:
+    """Any parser will do for a yes, so the last, which is the quick one, is asked first."""
+    faults = [_parse(code, language, parsers[-1:])[-1] and _parse(code, language, parsers)[-1] for code in codes]
+    return pl.DataFrame({"reason": faults}, schema={"reason": pl.String})
 
 
 def _parse(

@@ -4,7 +4,6 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from okt_core.evaluation.code_baselines import pooled_answers, predict_code
-from okt_core.evaluation.codebleu import CodeBleu
 from okt_core.evaluation.outcome_baselines import predict_correctness
 from tests.evaluation.made_up import problems_of, rows_of
 
@@ -16,8 +15,7 @@ TRAINING = rows_of(*((student, name, style.format(name), 1) for student, style i
 
 
 def baselines(histories, training=TRAINING):
-    scorer = CodeBleu([*histories["code"], *training["code"]], "java")
-    return predict_code(histories, training, pooled_answers(training, 10), PROBLEMS, scorer)
+    return predict_code(histories, training, PROBLEMS, "java", 10)
 
 
 def test_neighbours_follows_the_students_style_once_it_has_seen_it():

@@ -94,5 +94,5 @@ def test_deep_loops_have_no_data_flow_and_deep_nesting_no_structure():
 
 def test_programs_shared_between_processes_keep_their_own_structures(monkeypatch):
     together = structure.find_structures(PROGRAMS["java"], "java")
-    monkeypatch.setattr(structure, "PROGRAMS_A_PROCESS", 3)
+    monkeypatch.setattr(structure, "CHUNK", 3)
     assert structure.find_structures(PROGRAMS["java"], "java") == together

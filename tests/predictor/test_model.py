@@ -1,18 +1,27 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from okt_core import layout
+from okt_core import layout, workers
 from okt_core.errors import OktError
 from okt_core.logs.reading import from_frame
 from okt_core.logs.schema import Log
+from okt_core.predictor import consensus
+from okt_core.predictor.classroom import Classroom
 from okt_core.predictor.cohort import evaluate_cohort
 from okt_core.predictor.model import Predictor
+from okt_core.predictor.networks import Networks
+from okt_core.predictor.request import Request
 from okt_core.predictor.schema import FORECASTS, PREDICTIONS
+from okt_core.predictor.student import situations
 from okt_core.syntax.lexer import lex, strip_comments
 
 
@@ -70,6 +79,52 @@ def test_every_student_gets_one_forecast(predictor, log):
     lengths = log.submissions.group_by("student_id", maintain_order=True).len()
     assert forecasts["student_id", "step"].rows() == lengths.rows()
     assert set(forecasts["candidates"].list.len()) == {2}
+
+
+def test_workers_predict_what_one_process_does(leaning_model, log, monkeypatch):
+    predictor = leaning_model("consensus")
+    alone = predictor.predict_next(log)
+    monkeypatch.setattr(workers, "cpu_count", lambda: 2)
+    monkeypatch.setattr(consensus, "ROWS_A_PART", 1)
+    monkeypatch.setattr(consensus, "propose", None)  # so that this process cannot do the work
+    assert_frame_equal(predictor.predict_next(log), alone, abs_tol=1e-5)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.booleans(), min_size=1, max_size=5), min_size=1, max_size=8), st.integers(1, 6))
+def test_a_requests_parts_hold_each_wanted_row_once_and_whole_students(histories, size):
+    cells = [(student, step, wanted) for student, each in enumerate(histories) for step, wanted in enumerate(each)]
+    rows = pl.DataFrame(cells, ["student_id", "step", "wanted"], orient="row")
+    request = Request(rows, rows.clear(), np.flatnonzero(rows["wanted"]), Networks(layout.MODEL), 0, {})
+    parts = list(request.parts(size))
+    assert [row for part in parts for row in part.rows[part.at].rows()] == rows.filter("wanted").rows()
+    assert all(part.rows["step"][0] == 0 for part in parts)
+
+
+def test_the_work_for_a_student_does_not_grow_with_the_size_of_the_class(predictor, log):
+    prompts, history = predictor.classroom.prompts, predictor.histories(log.submissions.head(3))
+
+    def kinship(answers):
+        *_, situation = situations(Classroom(answers, prompts, "java"), history, prompts)
+        return [*situation.attempts, *(each.attempts[0] for each in situation.exercises)][0].kinship
+
+    among_thousands = predictor.answers.with_columns(pl.col("classmate") * 1000)
+    np.testing.assert_array_equal(kinship(among_thousands), kinship(predictor.answers))
+
+
+def test_a_model_that_gives_the_generator_no_share_never_loads_it(trained):
+    script = f"""
+import sys
+from pathlib import Path
+from okt_core.logs.schema import Log
+from okt_core.predictor.forecaster import Tuning
+from okt_core.predictor.model import Predictor
+predictor = Predictor(Path({str(trained / layout.MODEL)!r}))
+for forecaster in predictor.method.forecasters.values():
+    forecaster.tuning = Tuning(tracer_share=0.3)
+print(len(predictor.predict_next(Log.load(Path({str(trained / layout.LIVE)!r})))), "transformers" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["20", "False"]
 
 
 def test_a_training_student_is_not_their_own_classmate(predictor, log, trained):
@@ -131,9 +186,10 @@ def test_a_newer_or_damaged_or_absent_model_is_refused(trained, tmp_path):
     with pytest.raises(OktError, match="not a model folder"):
         Predictor.load(tmp_path)
     folder = shutil.copytree(trained / layout.MODEL, tmp_path / "model")
-    (folder / "answers.parquet").write_text("cut short")
-    with pytest.raises(OktError, match="damaged"):
-        Predictor.load(folder)
+    for file in ("joint/knowledge/weights.safetensors", "forecasters/config.json", "answers.parquet"):
+        (folder / file).write_text("cut short")
+        with pytest.raises(OktError, match="damaged"):
+            Predictor.load(folder)
     (folder / "manifest.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(OktError, match=r"format 2.*Upgrade"):
         Predictor.load(folder)

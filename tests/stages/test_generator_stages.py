@@ -93,11 +93,11 @@ def test_the_corpus_the_course_and_an_earlier_model_each_change_the_start(worksp
 
 def test_a_row_is_predicted_from_earlier_rows_only(course):
     rows, problems = course
-    networks, at = Networks.load(layout.MODELS), np.array([0, 2])
+    networks, at = Networks(layout.MODELS), np.array([0, 2])
 
     def predicted(rows):
         states, logits = networks.trace(rows, problems)
-        return logits[at], [networks.write(rows, problems, states, at, samples, seed=0) for samples in (0, 3)]
+        return logits[at], [networks.writer.write(rows, problems, states, at, samples, seed=0) for samples in (0, 3)]
 
     def changed_from(step):
         later = pl.col("step") >= step
@@ -112,20 +112,20 @@ def test_a_row_is_predicted_from_earlier_rows_only(course):
 
 
 def test_samples_depend_on_the_seed_but_not_on_other_rows(course):
-    networks = Networks.load(layout.MODELS)
+    networks = Networks(layout.MODELS)
     states = networks.trace(*course).states
-    together = networks.write(*course, states, np.array([9, 4, 1]), 2, seed=0)
-    assert networks.write(*course, states, np.array([4]), 2, seed=0) == [together[1]]
-    assert networks.write(*course, states, np.array([4]), 2, seed=1) != [together[1]]
+    together = networks.writer.write(*course, states, np.array([9, 4, 1]), 2, seed=0)
+    assert networks.writer.write(*course, states, np.array([4]), 2, seed=0) == [together[1]]
+    assert networks.writer.write(*course, states, np.array([4]), 2, seed=1) != [together[1]]
 
 
 def test_loss_is_on_the_real_text_and_counts_only_what_fits(course):
     rows, problems = course
     rows = rows.head(2).with_columns(code=pl.Series(["a; // é", "\x01" * 100]))
-    networks = Networks.load(layout.MODELS)
+    networks = Networks(layout.MODELS)
     states, nothing = networks.trace(rows, problems).states, np.array([], int)
-    losses = networks.loss(rows, problems, states, np.arange(2))
+    losses = networks.writer.loss(rows, problems, states, np.arange(2))
     assert losses.select("bytes", "cut").rows() == [(8, False), (24, True)]
     assert (losses["nats"] > 0).all()
-    assert networks.loss(rows, problems, states, nothing).is_empty()
-    assert networks.write(rows, problems, states, nothing, 2, seed=0) == []
+    assert networks.writer.loss(rows, problems, states, nothing).is_empty()
+    assert networks.writer.write(rows, problems, states, nothing, 2, seed=0) == []

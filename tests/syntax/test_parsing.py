@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from okt_core.errors import OktError
 from okt_core.syntax import parsing
-from okt_core.syntax.parsing import parse_programs
+from okt_core.syntax.parsing import find_faults, parse_programs
 from okt_core.syntax.settings import ParsingSettings
 from okt_core.syntax.tree import TOO_DEEP, is_statement
 
@@ -81,7 +81,7 @@ def test_identical_programs_are_parsed_once_and_keep_their_places(monkeypatch):
 def test_processes_give_what_one_process_gives(monkeypatch):
     codes = [METHOD.replace("0", str(number)) + "}" * (number % 2) for number in range(8)]
     alone = parse_programs(codes, "java", ParsingSettings())
-    monkeypatch.setattr(parsing, "CHUNK", 2)
+    monkeypatch.setattr(parsing, "CHUNK", 1)
     assert parse_programs(codes, "java", ParsingSettings()).equals(alone)
 
 
@@ -90,9 +90,10 @@ def test_processes_give_what_one_process_gives(monkeypatch):
     st.sampled_from(list(PROGRAMS)), st.integers(0, 60), st.integers(0, 5), st.text('{}();"\\u@<.0x/*é\0 ', max_size=6)
 )
 def test_any_edit_gives_a_tree_or_a_reason(language, at, removed, inserted):
-    code = PROGRAMS[language]
-    row = parse(code[:at] + inserted + code[at + removed :], language)
+    code = PROGRAMS[language][:at] + inserted + PROGRAMS[language][at + removed :]
+    row = parse(code, language)
     assert (row["labels"] is None) != (row["reason"] is None)
+    assert find_faults([code], language, ParsingSettings()).item() == row["reason"]
     if row["labels"]:
         assert row["parents"][0] == -1
         assert all(0 <= parent < node for node, parent in enumerate(row["parents"]) if node)

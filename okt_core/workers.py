@@ -1,0 +1,46 @@
+"""Work that is all Python, shared among processes. Unlike multiprocessing's, loky's never rerun the caller's script."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from loky import ProcessPoolExecutor, cpu_count
+
+MAX_WORKERS = 8  # each may hold torch and a model
+IDLE_SECONDS = 60  # so that the workers of a killed run end too
+ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"),
+}
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+_kept: dict[str, Callable[[Any], Any]] = {}
+
+# loky replaces a worker whose caches have grown large, which loses no work.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
+
+def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part], at_least: int) -> Iterator[Result]:
+    """`map(work, parts)`, in workers if there are `at_least` enough parts to repay starting them."""
+    workers = min(cpu_count(), 2 * len(parts) // at_least)
+    return in_workers(work, parts, workers) if workers > 1 else map(work, parts)
+
+
+def in_workers(work: Callable[[Part], Result], parts: Sequence[Part], workers: int = MAX_WORKERS) -> Iterator[Result]:
+    """`map(work, parts)`, always in workers. They have one thread each, and all have the same hash seed."""
+    if _kept:  # this is a worker already
+        yield from map(work, parts)
+        return
+    workers = max(1, min(workers, len(parts), cpu_count(), MAX_WORKERS))
+    executor = ProcessPoolExecutor(workers, timeout=IDLE_SECONDS, env=ENVIRONMENT)
+    try:
+        yield from executor.map(_work_on, [work] * len(parts), parts)
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _work_on(work: Callable[[Part], Result], part: Part) -> Result:
+    """A worker serves one job, so it keeps its first copy of `work`, with all that this has cached since."""
+    return _kept.setdefault("work", work)(part)
