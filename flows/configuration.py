@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from flows.graph import declared_stages
@@ -12,7 +11,7 @@ from flows.settings import OrchestrationSettings
 from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.files import whole
-from okt_core.params import Params, check_params, load_params
+from okt_core.params import Params, check_params, check_section, load_params
 
 
 def load_settings() -> tuple[Params, OrchestrationSettings]:
@@ -21,12 +20,7 @@ def load_settings() -> tuple[Params, OrchestrationSettings]:
 
 
 def check_orchestration(params: Params, stages: Iterable[str]) -> OrchestrationSettings:
-    try:
-        settings = TypeAdapter(OrchestrationSettings).validate_python(params.orchestration)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        cause = "no such setting" if fault["type"] == "unexpected_keyword_argument" else fault["msg"]
-        raise OktError(f"{layout.PARAMS}: orchestration.{'.'.join(map(str, fault['loc']))}: {cause}") from None
+    settings = check_section(OrchestrationSettings, params.orchestration, layout.PARAMS, "orchestration")
     if unknown := sorted(set(settings.pools) - set(stages)):
         raise OktError(f"{layout.PARAMS}: orchestration.pools: no such stage: {', '.join(unknown)}")
     return settings

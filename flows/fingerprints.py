@@ -48,6 +48,7 @@ def code_version() -> str:
     flows = Path(__file__).parent
     parts = [
         *fingerprints().values(),
+        digest(LIBRARY.glob("tracers/*.py"), LIBRARY),  # loaded by name, so no import leads to them
         digest(flows.glob("*.py"), flows),
         digest(filter(Path.exists, PIPELINES), Path()),
     ]

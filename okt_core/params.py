@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
@@ -19,6 +19,8 @@ from okt_core.settings import Count, Language, Settings
 from okt_core.syntax.settings import ParsingSettings
 from okt_core.tracers.settings import TracerSettings
 from okt_core.trajectories.settings import TrajectorySettings
+
+Section = TypeVar("Section", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,16 @@ def load_params(path: Path = layout.PARAMS) -> Params:
 
 
 def check_params(values: object, source: Path | str) -> Params:
+    return check_section(Params, values, source)
+
+
+def check_section(kind: type[Section], values: object, source: Path | str, *under: str) -> Section:
+    """`under` are the keys that lead to the section."""
     try:
-        return TypeAdapter(Params).validate_python(values)
+        return TypeAdapter(kind).validate_python(values)
     except ValidationError as error:
         faults = [
-            f"{source}: {'.'.join(map(str, fault['loc']))}: "
+            f"{source}: {'.'.join(map(str, [*under, *fault['loc']]))}: "
             + ("no such setting" if fault["type"] == "unexpected_keyword_argument" else fault["msg"])
             for fault in error.errors()
         ]

@@ -1,6 +1,5 @@
 """The generator: a prompt and a knowledge state in, a program out."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -12,6 +11,7 @@ from torch import Tensor, nn
 from transformers import Cache, PreTrainedModel
 
 from okt_core.errors import OktError
+from okt_core.files import read_json, write_json
 from okt_core.generator.alignment import Alignment
 from okt_core.generator.backbone import read_backbone
 from okt_core.generator.examples import Examples, Limits, Text
@@ -90,11 +90,11 @@ class Generator(nn.Module):
         if self.alignment is not None:
             config["alignment"] = {"name": self.alignment.name, "state_size": self.alignment.state_size}
             save_model(self.alignment, str(folder / "alignment.safetensors"))
-        (folder / "generator.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+        write_json(config, folder / "generator.json")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        config = json.loads((folder / "generator.json").read_bytes())
+        config = read_json(folder / "generator.json")
         vocabulary = Vocabulary.load(folder / "vocabulary.json")
         generator = cls(read_backbone(folder / "backbone"), vocabulary, Limits(**config["limits"]), config["stripped"])
         if "alignment" in config:

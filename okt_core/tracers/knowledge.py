@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from okt_core.tracers import akt, dkt, dkvmn  # noqa: F401 (loaded by name, but a stage's fingerprint follows imports)
 from okt_core.tracers.course import Course
 from okt_core.tracers.histories import Histories, HistoryBatch
 from okt_core.tracers.settings import TracerSettings

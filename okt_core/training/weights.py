@@ -1,12 +1,12 @@
 """A small model as a folder: what builds it in JSON, and its weights in safetensors."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from safetensors.torch import load_file, save
 from torch import nn
 
+from okt_core.files import read_json, write_json
 from okt_core.training.checkpoints import on_cpu
 
 CONFIG = "config.json"
@@ -14,13 +14,12 @@ WEIGHTS = "weights.safetensors"
 
 
 def save_model(model: nn.Module, config: dict[str, Any], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n", encoding="utf-8")
+    write_json(config, folder / CONFIG)
     (folder / WEIGHTS).write_bytes(save(on_cpu(model.state_dict())))  # save_file would let only its owner read it
 
 
 def read_config(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / CONFIG).read_bytes())
+    return read_json(folder / CONFIG)
 
 
 def load_weights(model: nn.Module, folder: Path) -> None:
