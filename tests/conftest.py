@@ -11,6 +11,11 @@ from tests.tiny import run_pipeline
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 
+def pytest_collection_modifyitems(items):
+    """The tests with a real server take as long as all the rest, so they start first."""
+    items.sort(key=lambda item: item.path.name != "test_pipeline.py")
+
+
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A workspace in which every stage up to `generate` has run. Tests must not change it."""

@@ -1,4 +1,4 @@
-"""A private copy of OKT with toy stages added, and workspaces that run it as a user would."""
+"""OKT with toy stages added, installed from a wheel, and workspaces that run it as a user would."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from flows.environment import NO_TELEMETRY
-from flows.workspace import TEMPLATE, TEMPLATE_FILES
+from tests.flows.installing import copy_source, install_wheel, make_environment
 
 TOY = Path(__file__).with_name("toy")
 CLASS = "student,problem,order,score,code\n" + "".join(
@@ -22,26 +22,23 @@ CLASS = "student,problem,order,score,code\n" + "".join(
 
 
 class Lab:
-    """Runs commands on the copy, with no settings from the machine, and stops what it started."""
+    """Runs commands on that installation, with no settings from the machine, and stops what it started."""
 
     def __init__(self, root):
-        self.root, self.code, self.processes = root, root / "code", []
-        for package in ("flows", "okt_core"):
-            shutil.copytree(TEMPLATE / package, self.code / package, ignore=shutil.ignore_patterns("__pycache__"))
-        for file in (*TEMPLATE_FILES, "params.yaml"):
-            (self.code / file).parent.mkdir(exist_ok=True)
-            shutil.copy(TEMPLATE / file, self.code / file)
+        self.root, self.code, self.venv, self.processes = root, root / "code", root / "venv", []
+        copy_source(self.code)
         shutil.copytree(TOY / "stages", self.code / "okt_core/stages", dirs_exist_ok=True)
         # Tiny training would otherwise end before its first checkpoint.
         with (self.code / "okt_core/training/loop.py").open("a") as loop:
             loop.write("CHECKPOINT_SECONDS = 0\n")
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "AWS_", "GIT_", "DVC_"))}
+        make_environment(self.venv)
+        self.install()
+        settings = ("PREFECT_", "AWS_", "GIT_", "DVC_", "PYTHON")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(settings)}
         self.environment = {
             **inherited,
             **NO_TELEMETRY,
-            "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
-            "PYTHONPATH": str(self.code),
-            "PYTHONDONTWRITEBYTECODE": "",
+            "PATH": os.pathsep.join([str(self.venv / "bin"), sysconfig.get_path("scripts"), os.environ["PATH"]]),
             "PYTHONUNBUFFERED": "1",
             "OMP_NUM_THREADS": "1",
             "PREFECT_HOME": str(root / "prefect"),
@@ -52,6 +49,9 @@ class Lab:
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
         }
+
+    def install(self):
+        install_wheel(self.code, self.venv)
 
     def run(self, folder, *command, fails=False, **environment):
         done = subprocess.run(

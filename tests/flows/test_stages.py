@@ -33,10 +33,11 @@ def ran(output):
     return [line.removeprefix("> okt stage ") for line in output.splitlines() if line.startswith("> okt stage ")]
 
 
-def test_only_the_stage_whose_code_changed_runs_again(lab, workspace):
-    assert ran(lab.run(workspace, "dvc", "repro")) == ["fingerprint"]
+def test_an_upgrade_runs_only_the_stages_whose_code_it_changed(lab, workspace):
     with (lab.code / "okt_core/encoders/published.py").open("a") as module:
         module.write("CHANGED = True\n")
+    assert ran(lab.run(workspace, "dvc", "repro")) == ["fingerprint"]
+    lab.install()
     assert ran(lab.run(workspace, "dvc", "repro")) == ["fingerprint", "toy_train"]
 
 
