@@ -17,6 +17,8 @@ NO_TELEMETRY = {
 
 def prepare_environment() -> None:
     os.environ.update(NO_TELEMETRY)
+    # A Python that OKT starts must not import from the current folder, which may hold a student's random.py.
+    os.environ["PYTHONSAFEPATH"] = "1"
     # dvc.yaml calls `okt` by name, which must work when the virtual environment is not activated.
     os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ.get("PATH", "")
 

@@ -1,13 +1,16 @@
 """Work that is all Python, shared among processes. Unlike multiprocessing's, loky's never rerun the caller's script."""
 
+import os
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from multiprocessing import current_process
+from threading import Thread
 from typing import Any, TypeVar
 
 from loky import ProcessPoolExecutor, cpu_count
 
 MAX_WORKERS = 8  # each may hold torch and a model
-IDLE_SECONDS = 60  # so that the workers of a killed run end too
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"),
@@ -23,9 +26,10 @@ warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
 
 
 def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part], at_least: int) -> Iterator[Result]:
-    """`map(work, parts)`, in workers if there are `at_least` enough parts to repay starting them."""
+    """`map(work, parts)`, in workers if there are `at_least` so many parts, which repays starting them."""
     workers = min(cpu_count(), 2 * len(parts) // at_least)
-    return in_workers(work, parts, workers) if workers > 1 else map(work, parts)
+    allowed = not current_process().daemon  # as in a caller's own pool, which may start no processes
+    return in_workers(work, parts, workers) if workers > 1 and allowed else map(work, parts)
 
 
 def in_workers(work: Callable[[Part], Result], parts: Sequence[Part], workers: int = MAX_WORKERS) -> Iterator[Result]:
@@ -34,11 +38,22 @@ def in_workers(work: Callable[[Part], Result], parts: Sequence[Part], workers: i
         yield from map(work, parts)
         return
     workers = max(1, min(workers, len(parts), cpu_count(), MAX_WORKERS))
-    executor = ProcessPoolExecutor(workers, timeout=IDLE_SECONDS, env=ENVIRONMENT)
+    executor = ProcessPoolExecutor(workers, initializer=_end_with, initargs=[os.getpid()], env=ENVIRONMENT)
     try:
         yield from executor.map(_work_on, [work] * len(parts), parts)
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _end_with(parent: int) -> None:
+    """Or the workers of a run that was killed would wait for ever."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _work_on(work: Callable[[Part], Result], part: Part) -> Result:

@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from multiprocessing import current_process
 
 import pytest
 
@@ -37,3 +40,24 @@ def test_an_error_in_a_worker_reaches_the_caller():
 
     with pytest.raises(OktError, match="part 0 is bad"):
         list(in_workers(work, range(4)))
+
+
+def test_a_process_that_may_start_no_others_does_the_work_itself(monkeypatch):
+    monkeypatch.setattr(current_process(), "daemon", True)
+    assert set(in_parallel(lambda _: os.getpid(), range(9), at_least=2)) == {os.getpid()}
+
+
+def test_workers_run_no_file_of_the_current_folder_and_end_with_a_killed_parent(tmp_path):
+    (tmp_path / "random.py").write_text("open('was run', 'w')")
+    script = """
+import os, signal, time
+from flows.environment import prepare_environment
+from okt_core.workers import in_workers
+prepare_environment()
+for _ in in_workers(time.sleep, [0, 600, 600]):
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+    # The workers hold the pipes open, so this returns only when they have ended.
+    done = subprocess.run([sys.executable, "-P", "-c", script], cwd=tmp_path, capture_output=True, timeout=300)
+    assert done.returncode == -9
+    assert not (tmp_path / "was run").exists()
