@@ -15,9 +15,9 @@ from tokenizers import Tokenizer
 
 from okt_core.encoders.cache import cache_file, cached
 from okt_core.encoders.settings import PromptEncoderSettings
-from okt_core.errors import OktError
 from okt_core.files import read_json, write_json
 from okt_core.logs.schema import content_hash
+from okt_core.pretrained import pretrained
 from okt_core.training.checkpoints import digest
 from okt_core.training.weights import CONFIG, WEIGHTS
 
@@ -53,11 +53,9 @@ class TokenEmbeddings:
     def of_backbone(cls, backbone: str) -> Self:
         from transformers import AutoModel, AutoTokenizer  # slow to import, and the default does without
 
-        try:
-            tokenizer = AutoTokenizer.from_pretrained(backbone, trust_remote_code=False).backend_tokenizer
-            model = AutoModel.from_pretrained(backbone, use_safetensors=True, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise OktError(f"prompt_encoder.backbone: cannot load {backbone!r}. {error}") from None
+        with pretrained("prompt_encoder.backbone", backbone) as folder:
+            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
+            model = AutoModel.from_pretrained(folder, use_safetensors=True, trust_remote_code=False)
         tokenizer.no_truncation()
         tokenizer.no_padding()
         return cls(tokenizer, model.get_input_embeddings().weight.detach().float().numpy())

@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
 from transformers import AutoTokenizer, PreTrainedModel
 
-from okt_core.errors import OktError
 from okt_core.generator.backbone import adopt, read_backbone, small_gpt
 from okt_core.generator.examples import Limits
 from okt_core.generator.model import Generator
 from okt_core.generator.settings import GeneratorSettings
 from okt_core.generator.vocabulary import Vocabulary
+from okt_core.pretrained import pretrained
 from okt_core.settings import Language
 
 
@@ -19,7 +18,7 @@ def new_generator(vocabulary: Vocabulary, settings: GeneratorSettings, stripped:
     if settings.start_from is not None:
         backbone = _inherited(Path(settings.start_from), vocabulary)
     elif settings.backbone is not None:
-        backbone = _pretrained(settings.backbone, vocabulary)
+        backbone = _adapted(settings.backbone, vocabulary)
     else:
         backbone = small_gpt(vocabulary, settings.layers, settings.heads)
     return Generator(backbone, vocabulary, limits, stripped)
@@ -31,22 +30,11 @@ def _inherited(model: Path, vocabulary: Vocabulary) -> PreTrainedModel:
     return earlier.backbone
 
 
-def _pretrained(name: str, vocabulary: Vocabulary) -> PreTrainedModel:
-    try:
-        folder = Path(name) if Path(name).is_dir() else _download(name)
+def _adapted(name: str, vocabulary: Vocabulary) -> PreTrainedModel:
+    with pretrained("generator.backbone", name) as folder:
         backbone = read_backbone(folder)
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise OktError(
-            f"generator.backbone: could not load {name} as a causal model with safetensors weights. With no network "
-            f"here, run `hf download {name} --local-dir FOLDER` elsewhere, and name that folder instead.\n{error}"
-        ) from None
     end = [tokenizer.eos_token_id]
     pieces = tokenizer(vocabulary.texts(), add_special_tokens=False)["input_ids"]
     adopt(backbone, [*(old or end for old in pieces), end])
     return backbone
-
-
-def _download(name: str) -> Path:
-    wanted = ["*.json", "*.txt", "tokenizer.model", "model*.safetensors"]
-    return Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns="*/*"))

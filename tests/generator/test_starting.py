@@ -5,7 +5,6 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from okt_core.errors import OktError
-from okt_core.generator import starting
 from okt_core.generator.backbone import low_rank
 from okt_core.generator.model import Generator
 from okt_core.generator.pretraining import pretrain
@@ -67,6 +66,6 @@ def test_with_no_network_the_error_says_what_to_download(vocabulary, monkeypatch
     def offline(*args, **kwargs):
         raise ConnectionError
 
-    monkeypatch.setattr(starting, "snapshot_download", offline)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
     with pytest.raises(OktError, match="hf download openai-community/gpt2"):
         new_generator(vocabulary, GeneratorSettings(backbone="openai-community/gpt2"), None)
