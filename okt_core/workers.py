@@ -13,6 +13,7 @@ from loky import ProcessPoolExecutor, cpu_count
 MAX_WORKERS = 8  # each may hold torch and a model
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
+    "PYTHONSAFEPATH": "1",
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"),
 }
 
