@@ -19,6 +19,13 @@ TOY = Path(__file__).with_name("toy")
 CLASS = "student,problem,order,score,code\n" + "".join(
     f"{student},sum,1,1,int {student}() {{ return 1; }}\n" for student in ("ada", "grace", "edsger")
 )
+# Tiny training is over too soon to be killed halfway. With STALL set, it saves after one step and then waits.
+STALLING = """
+import os
+if "STALL" in os.environ:
+    CHECKPOINT_SECONDS, save = 0, Run.save
+    Run.save = lambda *arguments: (save(*arguments), time.sleep(3600))
+"""
 
 
 class Lab:
@@ -28,9 +35,8 @@ class Lab:
         self.root, self.code, self.venv, self.processes = root, root / "code", root / "venv", []
         copy_source(self.code)
         shutil.copytree(TOY / "stages", self.code / "okt_core/stages", dirs_exist_ok=True)
-        # Tiny training would otherwise end before its first checkpoint.
         with (self.code / "okt_core/training/loop.py").open("a") as loop:
-            loop.write("CHECKPOINT_SECONDS = 0\n")
+            loop.write(STALLING)
         make_environment(self.venv)
         self.install()
         settings = ("PREFECT_", "AWS_", "GIT_", "DVC_", "PYTHON")

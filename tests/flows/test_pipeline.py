@@ -124,10 +124,10 @@ def test_a_scheduled_run_survives_a_killed_worker_and_publishes_embeddings(lab, 
     server, folder = toy.server, lab.root / "course"
     lab.run(lab.root, "okt", "init", folder)
     configure(folder, TINY)
-    configure(folder, {"tracer.training": {"epochs": 60, "patience": 60, "max_steps": None}})
+    configure(folder, {"tracer.training": {"epochs": 3, "max_steps": None}})
     configure(folder, {"orchestration": {"pools": {"pretrain_kt": "gpu"}, "timeout_seconds": 30}})
     clone = lab.clone(folder, "gpu")
-    worker = lab.start(clone, "okt", "worker", "--pool", "gpu")
+    worker = lab.start(clone, "okt", "worker", "--pool", "gpu", STALL="1")
 
     lab.run(folder, "okt", "deploy", "--cron", "* * * * *")
     begun = {"deployments": {"name": {"any_": ["course"]}}, "flow_runs": {"state": {"type": {"any_": ["RUNNING"]}}}}
@@ -135,13 +135,12 @@ def test_a_scheduled_run_survives_a_killed_worker_and_publishes_embeddings(lab, 
     lab.run(folder, "okt", "deploy")
     assert scheduled["auto_scheduled"]
 
-    def training():
+    def checkpointed():
         state = server.get(f"flow_runs/{scheduled['id']}")["state"]
         assert state["type"] not in FINAL, state["message"]
-        return "> okt stage pretrain_kt" in worker.log.read_text()
+        return list(clone.glob(".okt/checkpoints/*/*/*.safetensors"))
 
-    lab.until(training, every=1)
-    lab.until(lambda: list(clone.glob(".okt/checkpoints/*/*/*.safetensors")), every=0.02)
+    lab.until(checkpointed, every=1)
     lab.kill(worker)
     assert "its worker gave no sign of life" in server.outcome(scheduled["id"])
     assert not (clone / "data/models/kt").exists()
@@ -149,7 +148,7 @@ def test_a_scheduled_run_survives_a_killed_worker_and_publishes_embeddings(lab, 
     worker = lab.start(clone, "okt", "worker", "--pool", "gpu")
     outcome = server.run("okt-pipeline/course", overrides={"orchestration.timeout_seconds": 300})
     assert outcome.startswith("COMPLETED Ran pretrain_kt")
-    assert "resuming from step" in worker.log.read_text()
+    assert "resuming from step 1\n" in worker.log.read_text()
     lab.kill(worker)
     assert json.loads(lab.run(folder, "dvc", "status", "--json", "dvc.yaml")) == {"fingerprint": ["always changed"]}
     assert "metrics.json" in lab.run(folder, "dvc", "metrics", "show", "--json")
