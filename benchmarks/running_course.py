@@ -28,7 +28,7 @@ from okt_core.predictor.forecasting import retrieve
 from okt_core.predictor.outcomes.upcoming import Paths
 from okt_core.predictor.request import Request
 from okt_core.predictor.retrieval.index import Index
-from okt_core.predictor.retrieval.programs import read_answer
+from okt_core.predictor.retrieval.programs import read_program
 from okt_core.predictor.retrieval.simulation import simulate_class
 
 LANGUAGE, GROUPS, CLASSMATES, POOL = "java", 2, (10, 40), 200
@@ -69,8 +69,8 @@ def simulated_class(log: Log, split: Path) -> Results:
     index, rng, counts = index_of(training), np.random.default_rng(0), []
     for (problem,), real in tested.filter(attempt=1).group_by("problem_id", maintain_order=True):
         made = [program for _, program in simulate_class(index.pool(problem), len(real), LANGUAGE, rng)]
-        classes = made, [read_answer(code, LANGUAGE) for code in real["code"]]
-        counts.append((problem, len(real), *(len({each.tokens for each in side}) for side in classes)))
+        classes = made, [read_program(code, LANGUAGE) for code in real["code"]]
+        counts.append((problem, len(real), *(len({tuple(each.lexed.tokens) for each in side}) for side in classes)))
 
     def shares(rows: pl.DataFrame, sample: Resampled) -> Metrics:
         return (("distinct", name, sample.ratio(rows[name], rows["size"])) for name in ("model", "real"))

@@ -8,14 +8,16 @@ from scipy import sparse
 Bag = Iterable[Hashable]
 
 MIXER = np.uint64(0x9E3779B97F4A7C15)
-TAG = np.uint64(7)  # the bits of a term that say which kind it is
+KIND_SHIFT = 61  # a term's top three bits say which kind it is
 
 
 def as_terms(hashes: np.ndarray, kinds: np.ndarray | int = 0) -> np.ndarray:
     """Sorted and distinct. A second occurrence is a term of its own, so that shared terms count clipped matches."""
-    terms = np.sort(hashes * MIXER & ~TAG | kinds)
-    repeats = np.arange(len(terms)) - np.searchsorted(terms, terms)
-    return terms + repeats.astype(np.uint64) * (TAG + 1)
+    terms = np.sort(hashes * MIXER >> 4 | kinds << KIND_SHIFT)
+    places = np.arange(len(terms), dtype=np.uint64)
+    firsts = places.copy()
+    firsts[1:] *= terms[1:] != terms[:-1]
+    return terms + places - np.maximum.accumulate(firsts)
 
 
 def incidence(bags: Sequence[np.ndarray]) -> tuple[np.ndarray, sparse.csr_array]:

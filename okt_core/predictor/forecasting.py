@@ -101,7 +101,7 @@ def _candidates(fitted: Fitted, situation: Situation, written: list[str], top: i
     share = tuning.generator_share * len(samples) / (len(written) or 1)
     programs = propose(situation, expect(fitted.scorers, situation).blend(samples, share), samples)
     chances = probabilities(np.array([*programs.values()]), tuning.temperature)[:top].tolist()
-    return {program.lexed.text(): chance for program, chance in zip(programs, chances, strict=False)}
+    return {program.code: chance for program, chance in zip(programs, chances, strict=False)}
 
 
 def _outcomes(fitted: Fitted, situation: Situation, record: Features) -> tuple[float, float, dict[str, float]]:

@@ -14,8 +14,9 @@ from okt_core.training.batches import Batches, chunks
 from okt_core.training.loop import train
 from okt_core.training.settings import TrainingSettings
 
-TRAINING = TrainingSettings(epochs=4, learning_rate=0.005, batch_size=1024)
-MIN_STEPS = 300  # a small course gets more epochs
+TRAINING = TrainingSettings(epochs=3, learning_rate=0.003, batch_size=1024)
+MIN_STEPS = 1200  # a small course gets more epochs
+MOST_EPOCHS = 16
 
 
 class Choices(NamedTuple):
@@ -71,6 +72,6 @@ def fit_classifier(inputs: list[str], values: np.ndarray, labels: np.ndarray, se
 def _fit(scorer: Scorer, hidden: int, loss: Callable, batches: Callable, seed: int, name: str) -> Scorer:
     torch.manual_seed(seed)
     network, steps = Network(len(scorer.inputs), hidden, loss), len(batches(np.random.default_rng(seed)))
-    epochs = min(max(TRAINING.epochs, MIN_STEPS // steps), 4 * TRAINING.epochs)
+    epochs = min(max(TRAINING.epochs, MIN_STEPS // steps), MOST_EPOCHS)
     train(network, batches, [], replace(TRAINING, epochs=epochs), seed=seed, name=name)
     return Scorer(scorer.inputs, scorer.weights | {key: x.cpu().numpy() for key, x in network.state_dict().items()})

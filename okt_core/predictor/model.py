@@ -172,7 +172,7 @@ class Predictor:
         if not len(pool):
             raise OktError(f"Nobody has answered problem {problem!r} yet. Pass a `log` that has answers to it.")
         drawn = simulate_class(pool, students, self.manifest.language, np.random.default_rng(seed))
-        rows = [(problem, new.lexed.text(), new is not pool.programs[at], pool.scores[at]) for at, new in drawn]
+        rows = [(problem, new.code, new.words != pool.programs[at].words, pool.scores[at]) for at, new in drawn]
         schema = {"problem_id": pl.String, "code": pl.String, "spliced": pl.Boolean, "source_score": pl.Float32}
         return pl.DataFrame(rows, schema, orient="row").with_row_index("student")
 

@@ -15,7 +15,8 @@ Span = tuple[int, int, bool]  # a start, an end, and whether it is a comment
 _COMMENTS = {"comment", "line_comment", "block_comment", "html_comment"}
 _LITERALS = {"string", "string_literal", "char_literal", "raw_string_literal", "template_string", "regex"}
 _SPECIAL = _COMMENTS | _LITERALS | {"preproc_arg"}
-_QUOTED = r"""\"{3}.*?\"{3}|'{3}.*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|["'`]"""
+_TRIPLE_QUOTED = r"""\"{3}.*?\"{3}|'{3}.*?'{3}"""
+_QUOTED = rf"""{_TRIPLE_QUOTED}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|["'`]"""
 _UNUSUAL = re.compile(r"[^\x01-\x7f]")
 
 
@@ -38,6 +39,17 @@ def lex(code: str, language: Language, keep_comments: bool = False) -> Lexed:
 
 def strip_comments(code: str, language: Language) -> str:
     return lex(code, language).text().lstrip("\n")
+
+
+def words(code: str, language: Language) -> tuple[str, ...]:
+    """Nearly the tokens, in a tenth of the time: good enough to compare programs by, but not to rewrite one."""
+    return tuple(filter(None, _word_pattern(language).findall(code)))
+
+
+@cache
+def _word_pattern(language: Language) -> re.Pattern[str]:
+    word = rf"\w+|[-+*/%<>=!]=|&&|\|\||\+\+|--|{_QUOTED}|\S"
+    return re.compile(rf"\s*+(?:{LANGUAGES[language].comment}|{_TRIPLE_QUOTED}|({word})|\Z)", re.DOTALL)
 
 
 @lru_cache(maxsize=4096)

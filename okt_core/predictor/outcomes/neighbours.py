@@ -3,11 +3,9 @@
 With no classmate's answer to go by, each is 0 or NaN, so that the student's record decides.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
-from okt_core.predictor.retrieval.situations import Profile, Situation
+from okt_core.predictor.retrieval.situations import Situation
 from okt_core.predictor.scorers import Features, logit, named
 
 
@@ -19,12 +17,10 @@ def neighbour_features(situation: Situation) -> Features:
         weights, usual = alike * weights, (pool.correct[alike].sum() + 1) / (alike.sum() + 2)
         return logit((weights @ pool.correct + prior * usual) / (weights.sum() + prior)) - logit(usual)
 
-    by_first, by_last = np.exp(3 * profile.author_similarity[1::2])  # sharp similarities: (VIEWS, answers)
     features = {
-        "similar_authors": lift(by_first[2], prior=2),
-        "similar_finishers": lift(by_last[0], prior=2),
-        "related_success": profile.margins[2, 0],
-        "copying": _copying(profile),
+        "similar_authors": lift(np.exp(3 * profile.likeness["author_related_sharp"]), prior=2),
+        "related_success": profile.margins["margin_related_success"],
+        "copying": profile.margins["margin_recent_copied"],
     }
     if not situation.attempts:
         return features
@@ -35,7 +31,7 @@ def neighbour_features(situation: Situation) -> Features:
     )
     return features | {
         "same_result": lift(situation.same_outcome[pool.before], prior=1),
-        "nearest_classmate": last.margins[4],
+        "nearest_classmate": last.similarity[pool.final].max(initial=0),
         "tokens_from_correct": np.log1p((1 - passing) * last.program.sizes[0]),
         "nearer_correct": passing - failing,
     }
@@ -52,14 +48,7 @@ def failure_features(situation: Situation) -> Features:
         features = {"last_failed": np.nan_to_num(2 * pool.failed(last.row["tests"]) - 1), "score": last.row["score"]}
     failing = np.stack([*among.values()]) * ~pool.correct
     rates = (failing @ np.nan_to_num(pool.failures) + 0.25) / (failing @ ~np.isnan(pool.failures) + 0.5)
-    return features | named("rate", among, logit(rates)) | {"ability": situation.profile.margins[0, 1]}
-
-
-@lru_cache(maxsize=1)  # an exercise's attempts share their profile
-def _copying(profile: Profile) -> float:
-    """How often, lately, the student's last answer to a problem was also a classmate's."""
-    recent = profile.views[:, 1]
-    return recent @ [last.similarity.max(initial=0) > 0.99 for _, last in profile.exercises] / (recent.sum() + 1)
+    return features | named("rate", among, logit(rates)) | {"ability": situation.profile.margins["margin_all_score"]}
 
 
 def _same_kind(situation: Situation) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The programs to offer for one submission: the best match to what is expected, then others unlike it."""
 
-from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from okt_core.predictor.retrieval.situations import Situation
 
 DONORS = 10
 ROUNDS = 3
-STYLE_EXAMPLES = 12
+STYLE_EXAMPLES = 6
 FINALISTS = 30
 FIRST_ATTEMPT_INERTIA = 0.7  # students whose first answers are alike often share a source, and its layout
 VARIETY = 0.5  # the score that a candidate loses for being the same as one already chosen
@@ -21,7 +21,8 @@ def sources(situation: Situation, expected: Expectation, samples: list[Program])
     """Whole programs to start from, best first: classmates' answers, the student's own, and the generator's."""
     pool = situation.pool
     order = np.argsort(-expected.scores(pool), kind="stable")
-    answers = distinct([pool.programs[at] for at in order[situation.others[order]][: 4 * DONORS]])[:DONORS]
+    best = distinct([pool.programs[at] for at in order[situation.others[order]][: 4 * DONORS]])
+    answers = [program.uncommented for program in best[:DONORS]]
     own = [attempt.program for attempt in reversed(situation.attempts[-3:])]
     return sorted(distinct([*own, *answers, *samples]), key=expected.score, reverse=True)
 
@@ -31,18 +32,15 @@ def propose(situation: Situation, expected: Expectation, samples: list[Program])
     own = [attempt.program for attempt in situation.attempts[-3:]]
     stylist = stylist_for(situation)
     donors = [
-        program if program in own else replace(program, lexed=stylist.restyle(program.lexed))
-        for program in sources(situation, expected, samples)
+        program if program in own else stylist.restyle(program) for program in sources(situation, expected, samples)
     ]
     # A resubmission is an edit of the last attempt, so the search starts there.
-    spliced = improve(own[-1] if own else donors[0], donors, expected, stylist.language, ROUNDS)
-    finalists = [*sorted(spliced, key=expected.score, reverse=True)[:FINALISTS], *donors]
-    return varied(distinct(finalists), expected)
+    spliced = improve(own[-1] if own else donors[0], donors, expected, ROUNDS)
+    return varied(distinct([*islice(spliced, FINALISTS), *donors]), expected)
 
 
 def stylist_for(situation: Situation) -> Stylist:
-    earlier = [attempt for ends in situation.profile.exercises for attempt in dict.fromkeys(ends)]
-    examples = [attempt.program for attempt in (earlier + situation.attempts[-1:])[-STYLE_EXAMPLES:]]
+    examples = [attempt.program for attempt in (situation.profile.firsts + situation.attempts[-1:])[-STYLE_EXAMPLES:]]
     index = situation.profile.index
     return Stylist(examples, index.layout_habits, index.language, 0 if situation.attempts else FIRST_ATTEMPT_INERTIA)
 
@@ -70,5 +68,5 @@ def probabilities(scores: np.ndarray, temperature: float | np.ndarray) -> np.nda
 def distinct(programs: list[Program]) -> list[Program]:
     firsts: dict[tuple[str, ...], Program] = {}
     for program in programs:
-        firsts.setdefault(program.tokens, program)
+        firsts.setdefault(program.words, program)
     return list(firsts.values())

@@ -1,24 +1,16 @@
 """The rankers' inputs: about each of a pool's answers, and about each term that the next program might have."""
 
-from itertools import product
-
 import numpy as np
 
 from okt_core.predictor.retrieval.pool import RARE
-from okt_core.predictor.retrieval.programs import KINDS, SHARES, kinds_of, locate
-from okt_core.predictor.retrieval.situations import MEASURES, VIEWS, Situation
+from okt_core.predictor.retrieval.programs import KINDS, kinds_of, locate
+from okt_core.predictor.retrieval.situations import Situation
 from okt_core.predictor.scorers import Features, logit, named
 
-MARGINS = ("success", "score", "length", "typical", "nearest", "copied")
 
-
-def student_features(situation: Situation) -> Features:
-    """How the student's first answers have compared with the class's, and how much there is to go by."""
-    return {
-        **named("margin", product(VIEWS[:2], MARGINS[:3]), situation.profile.margins[:2, :3].ravel()),
-        "exercises": np.log1p(len(situation.profile.exercises)),
-        "classmates": np.log1p((situation.others & situation.pool.first).sum()),
-    }
+def classmates(situation: Situation) -> Features:
+    """How much there is to go by."""
+    return {"classmates": np.log1p((situation.others & situation.pool.first).sum())}
 
 
 def last_attempt_features(situation: Situation) -> Features:
@@ -40,23 +32,25 @@ def last_attempt_features(situation: Situation) -> Features:
 
 def answer_features(situation: Situation) -> Features:
     """For each of the pool's answers, what suggests that the student will write something like it."""
-    pool, others, (used, usual) = situation.pool, situation.others, situation.profile.usage
-    habits = np.vstack([(used - usual) / (usual + used + 1), np.log((used + 0.2) / (usual + 0.2))])
-    affinity = (pool.matrix @ (habits * SHARES[kinds_of(pool.terms)]).T).T / (pool.sizes @ SHARES + 20)
-    measures = np.vstack([affinity, pool.centrality, np.log1p(pool.sizes[:, 0])])
+    pool, others = situation.pool, situation.others
+    measures = np.array([pool.centrality, np.log1p(pool.sizes[:, 0])])
     measures -= (measures @ others / others.sum())[:, None]
-    authors = situation.profile.author_similarity.reshape(-1, len(pool))
     features = {
-        **named("habits", product(("share", "ratio"), VIEWS), measures[:-2]),
-        **named("author", product(("first", "last"), MEASURES, VIEWS), authors),
-        **named("answer", ("centrality", "length"), measures[-2:]),
-        **{name: getattr(pool, name) for name in ("correct", "scores", "first", "final", "parsed")},
+        **situation.profile.likeness,
+        **named("answer", ("centrality", "length"), measures),
+        **{name: getattr(pool, name) for name in ("correct", "scores", "first", "final")},
         "attempt": np.log(pool.attempts),
         "class_success": pool.correct[others].mean(),
-        **student_features(situation),
+        "exercises": np.log1p(len(situation.profile.firsts)),
+        **{name: margin for name, margin in situation.profile.margins.items() if "_all_" in name},
+        **classmates(situation),
     }
     if not situation.attempts:
-        return features
+        likeness, voters = situation.profile.likeness, others & pool.first
+        authors = np.array([*likeness.values()])
+        votes = (authors - (authors @ others / others.sum())[:, None]) * voters
+        *nearby, count, density = np.vstack([votes, voters, others]).astype(np.float32) @ pool.nearness
+        return features | named("nearby", likeness, nearby / (count + 1)) | {"density": np.log(density + 0.1)}
     first, last = (situation.attempts[end].similarity for end in (0, -1))
     return features | {
         "to_last": last,
@@ -83,16 +77,13 @@ def term_features(situation: Situation, weights: np.ndarray) -> tuple[np.ndarray
     places, found = locate(pool.terms, terms)
     # The student's own answers may be in the pool too, and must not give their terms away.
     found[found] = rates[0, places[found]] > 0
-    known = np.zeros((len(among) + 2 * len(VIEWS), len(terms)), np.float32)
-    known[:, found] = np.vstack([rates[:, places[found]], *situation.profile.usage[..., places[found]]])
-    rates, used, usual = np.split(known, [len(among), -len(VIEWS)])
+    known = np.zeros((len(among), len(terms)), np.float32)
+    known[:, found] = rates[:, places[found]]
     features = {
         **named("kind", map(str, range(KINDS)), kinds_of(terms) == np.arange(KINDS)[:, None]),
-        **named("rate", among, logit(rates)),
-        "rate": rates[0],
-        **named("used", VIEWS, np.log1p(used)),
-        **named("habit", VIEWS, np.log((used + 0.2) / (usual + 0.2))),
-        **student_features(situation),
+        **named("rate", among, logit(known)),
+        "rate": known[0],
+        **classmates(situation),
     }
     if attempts:
         recent = [attempts[-back:][0] for back in (1, 2, 3)] + attempts[:1]

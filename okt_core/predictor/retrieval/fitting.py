@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 import numpy as np
 
 from okt_core.predictor.replay import Replay
 from okt_core.predictor.retrieval.features import answer_features, term_features
-from okt_core.predictor.retrieval.pool import Pool
 from okt_core.predictor.retrieval.programs import Program, locate, read_program
 from okt_core.predictor.retrieval.rankers import weigh
 from okt_core.predictor.retrieval.situations import Situation, situations
@@ -16,8 +14,8 @@ from okt_core.predictor.scorers import Scorers, table
 from okt_core.training.progress import progress_bar
 lazy from okt_core.predictor.learning import Choices, fit_classifier, fit_weigher
 
-ROWS = 2_500  # of each kind, from the whole index; a thinned one adds its share of this
-TERMS_A_ROW = 150
+ROWS = 4_000  # of each kind, from the whole index; a thinned one adds its share of this
+TERMS_A_ROW = 100
 ROWS_A_BATCH = 16
 
 
@@ -57,14 +55,10 @@ def _choices(cases: Iterable[tuple[Situation, Program]]) -> dict[str, tuple[list
         choices[situation.kind] = list(features), list[Choices]()
         gathered[situation.kind, pool].append((table(features.values()), situation.others, pool.similarity(submitted)))
 
-    @cache
-    def kernel(pool: Pool) -> np.ndarray:
-        return np.stack([*map(pool.similarity, pool.programs)])
-
     for kind, pool in list(gathered):
         rows = gathered.pop((kind, pool))
         count = -(-len(rows) // ROWS_A_BATCH)
         for start in range(count):  # strided, so that one student's attempts fall in different batches
             values, allowed, similarity = map(np.stack, zip(*rows[start::count], strict=True))
-            choices[kind][1].append(Choices(values, allowed, similarity, kernel(pool)))
+            choices[kind][1].append(Choices(values, allowed, similarity, pool.kernel))
     return choices

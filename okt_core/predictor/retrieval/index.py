@@ -1,6 +1,6 @@
 """Classmates' answers, as a pool for each problem."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -24,17 +24,20 @@ class Index:
         self.answers = answers.with_columns(author=pl.col("classmate").rank("dense").cast(pl.Int32) - 1)
         self.authors: dict[int | None, int] = dict(self.answers["classmate", "author"].unique().iter_rows())
         self.language = language
-        self._pools: dict[str, Pool] = {}
-        self._common: dict[tuple[Pool, Pool], tuple[np.ndarray, np.ndarray, float]] = {}
+        self._pools: dict[tuple[str, bool], Pool] = {}
+        self.relatedness = cache(self._relatedness)
 
     def __reduce__(self) -> tuple:
         """A worker is sent the answers alone, and builds its own pools."""
         return Index, (self.answers, self.language)
 
-    def pool(self, problem: str) -> Pool:
-        if problem not in self._pools:
-            self._pools[problem] = Pool(self.answers.filter(problem_id=problem), self.language)
-        return self._pools[problem]
+    def pool(self, problem: str, firsts: bool = False) -> Pool:
+        """All the answers to a problem, or only each classmate's first."""
+        if (problem, firsts) not in self._pools:
+            answers = self.answers.filter(problem_id=problem)
+            kept = answers.filter(pl.struct("classmate", "cohort").is_first_distinct()) if firsts else answers
+            self._pools[problem, firsts] = Pool(kept, self.language)
+        return self._pools[problem, firsts]
 
     def thinned(self, problems: list[str], rng: np.random.Generator) -> Self:
         """The index as if few classmates had come to those problems yet."""
@@ -44,16 +47,13 @@ class Index:
         answers = self.answers.with_columns(turn=turn).filter(pl.col("turn").rank("dense").over("problem_id") <= kept)
         return type(self)(answers.drop("turn"), self.language)
 
-    def in_common(self, source: Pool, target: Pool) -> tuple[np.ndarray, np.ndarray, float]:
-        """The target's columns for the source's common terms, their rates in the source, and the pools' similarity."""
-        if (source, target) not in self._common:
-            (terms, rates), (target_terms, target_rates) = source.common, target.common
-            places, found = locate(target_terms, terms)
-            shared = np.minimum(rates[found], target_rates[places[found]]).sum()
-            columns, known = locate(target.terms, terms)
-            similarity = float(2 * shared / (rates.sum() + target_rates.sum() + 1))
-            self._common[source, target] = columns[known], rates[known], similarity
-        return self._common[source, target]
+    def _relatedness(self, one: str, other: str) -> float:
+        """How far the usual first answers to two problems overlap."""
+        (terms, rates), (other_terms, other_rates) = (self.pool(each, firsts=True).common for each in (one, other))
+        places, found = locate(other_terms, terms)
+        return float(
+            2 * np.minimum(rates[found], other_rates[places[found]]).sum() / (rates.sum() + other_rates.sum() + 1)
+        )
 
     @cached_property
     def layout_habits(self) -> Habits:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from okt_core.bags import incidence
 from okt_core.logs.schema import PASSED
-from okt_core.predictor.retrieval.programs import KINDS, Program, f_score, kinds_of, locate, read_answer
+from okt_core.predictor.retrieval.programs import KINDS, Program, f_score, locate, read_program
 from okt_core.settings import Language
 
 EARLIEST, LATEST = 10, 2  # of one student's attempts, how many are kept from each end
@@ -35,14 +35,14 @@ class Pool:
         self.before = np.arange(len(answers)) - self.follows  # the attempt that each followed, or else itself
         self._tests = answers["tests"]
 
-        self.programs = [read_answer(code, language) for code in answers["code"]]
-        self.parsed = np.array([program.parses for program in self.programs], bool)
+        self.programs = [read_program(code, language) for code in answers["code"]]  # show only `uncommented`
         self.sizes = np.array([program.sizes for program in self.programs], np.float32).reshape(-1, KINDS)
         self.terms, self.matrix = incidence([program.terms for program in self.programs])
-        # By term, with a column for each answer and kind, so that one product gives the matches of every kind.
-        by_term = self.matrix.tocsc()
-        columns = by_term.indices * KINDS + kinds_of(self.terms).astype(np.int32).repeat(np.diff(by_term.indptr))
-        self._postings = sparse.csr_array((by_term.data, columns, by_term.indptr), (len(self.terms), len(self) * KINDS))
+        # The same entries with a row for each answer and kind, so that one product gives the matches of every kind.
+        starts = np.cumsum(np.append(0, self.sizes), dtype=np.int32)
+        self._by_kind = sparse.csr_array(
+            (self.matrix.data, self.matrix.indices, starts), (self.sizes.size, len(self.terms))
+        )
         self.similarity = lru_cache(maxsize=2048)(self._similarity)  # students repeat one another
 
     def __len__(self) -> int:
@@ -65,7 +65,9 @@ class Pool:
     def matches(self, terms: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The sum of `values` over the `terms` that each answer has: (answers, KINDS)."""
         places, found = locate(self.terms, terms)
-        return (values[found].astype(np.float32) @ self._postings[places[found]]).reshape(-1, KINDS)
+        vector = np.zeros(len(self.terms), np.float32)
+        vector[places[found]] = values[found]
+        return (self._by_kind @ vector).reshape(-1, KINDS)
 
     def _similarity(self, program: Program) -> np.ndarray:
         return f_score(self.matches(program.terms, np.ones(len(program.terms))), self.sizes, program.sizes)
@@ -79,6 +81,16 @@ class Pool:
         """The terms that are not rare in first and final answers, and their rates."""
         rates = self.rates(self.first * 1.0 + self.final)
         return self.terms[rates > RARE], rates[rates > RARE]
+
+    @cached_property
+    def kernel(self) -> np.ndarray:
+        """Each answer's similarity to each."""
+        return np.stack([*map(self.similarity, self.programs)])
+
+    @cached_property
+    def nearness(self) -> np.ndarray:
+        """The same, but hardly above 0 except for answers that are much alike."""
+        return np.exp(8 * (self.kernel - 1))
 
     @cached_property
     def centrality(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from okt_core.predictor.retrieval.programs import Program
 from okt_core.settings import Language
-from okt_core.syntax.lexer import Lexed, lex
+from okt_core.syntax.lexer import Lexed
 from okt_core.syntax.variables import is_name
 
 Place = tuple[str, str]  # the sorts of token on either side of a gap
@@ -41,8 +41,9 @@ class Stylist:
         self.indent = next(filter(None, map(_indent_unit, (program.lexed for program in reversed(own)))), "    ")
         self._chosen: dict[tuple[Place, str, bool], str] = {}
 
-    def restyle(self, lexed: Lexed) -> Lexed:
+    def restyle(self, program: Program) -> Program:
         """The same tokens. Line breaks stay where they were, except around braces."""
+        lexed = program.lexed
         unit = _indent_unit(lexed) or self.indent
         gaps, margin = [""], ""
         for place, gap in zip(_places(lexed.tokens), lexed.gaps[1:], strict=True):
@@ -51,9 +52,7 @@ class Stylist:
             movable = self.language != "python" and (place[1] == "{" or place == ("}", "else"))
             chosen = self._gap(place, _plain(gap), movable)
             gaps.append("\n" + margin if chosen == "\n" else chosen)
-        restyled = Lexed(lexed.tokens, gaps[: len(lexed.tokens)])
-        # Closing a gap can fuse two tokens, as in `a - -b`.
-        return restyled if lex(restyled.text(), self.language).tokens == lexed.tokens else lexed
+        return program.laid_out(gaps[: len(lexed.tokens)])
 
     def _gap(self, place: Place, found: str, movable: bool) -> str:
         key = place, found, movable

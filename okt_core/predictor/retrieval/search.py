@@ -1,6 +1,6 @@
 """Find the programs that best match a forecast of terms, by splicing statements from one program into another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Self
@@ -10,8 +10,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 from okt_core.predictor.retrieval.pool import Pool
-from okt_core.predictor.retrieval.programs import KINDS, Program, f_score, kinds_of, locate, make_program
-from okt_core.settings import Language
+from okt_core.predictor.retrieval.programs import KINDS, Program, f_score, kinds_of, locate
 from okt_core.syntax.lexer import Lexed
 
 MAX_ALIGNED = 3000  # tokens
@@ -25,6 +24,7 @@ class Expectation:
     terms: np.ndarray
     chances: np.ndarray
     sizes: np.ndarray
+    recall_weight: float = 1
     examples: dict[Program, float] = field(default_factory=dict)  # whole programs that it may be like, with weights
     _scores: dict[Program, float] = field(default_factory=dict, init=False)
 
@@ -33,18 +33,18 @@ class Expectation:
         if program not in self._scores:
             places, found = locate(self.terms, program.terms)
             shared = np.bincount(kinds_of(program.terms[found]), self.chances[places[found]], KINDS)
-            self._scores[program] = float(f_score(shared, program.sizes, self.sizes))
+            self._scores[program] = float(f_score(shared, program.sizes, self.sizes, self.recall_weight))
         return self._scores[program]
 
     def scores(self, pool: Pool) -> np.ndarray:
-        return f_score(pool.matches(self.terms, self.chances), pool.sizes, self.sizes)
+        return f_score(pool.matches(self.terms, self.chances), pool.sizes, self.sizes, self.recall_weight)
 
     def final_scores(self, programs: list[Program]) -> np.ndarray:
         """Terms ignore order, so finalists are also judged by the token sequence that they share with examples."""
         scores = np.array([self.score(program) for program in programs])
         if not self.examples:
             return scores
-        ours, theirs = ([each.lexed.tokens[:MAX_ALIGNED] for each in side] for side in (programs, self.examples))
+        ours, theirs = ([each.words[:MAX_ALIGNED] for each in side] for side in (programs, self.examples))
         aligned = cdist(ours, theirs, scorer=Indel.normalized_similarity)
         return (scores + np.average(aligned, axis=1, weights=list(self.examples.values()))) / 2
 
@@ -64,26 +64,24 @@ class Expectation:
         return replace(self, terms=terms, chances=np.bincount(places, chances), sizes=sizes, examples=examples)
 
 
-def improve(
-    start: Program, donors: list[Program], expected: Expectation, language: Language, rounds: int
-) -> list[Program]:
-    """Climb from `start`, taking a donor's statements while that raises its score. Returns every program tried."""
-    tried = {start.tokens: start}
-    best = start
+def improve(start: Program, donors: list[Program], expected: Expectation, rounds: int) -> Iterator[Program]:
+    """Climb from `start`, taking a donor's statements while that raises its score. Gives all it tried, best first."""
+
+    def best_first(programs: Iterable[Program]) -> Iterator[Program]:
+        ranked = sorted(programs, key=expected.score, reverse=True)
+        return (program for program in ranked if not start.parses or program.parses)
+
+    best, tried = start, {tuple(start.lexed.tokens): start}
     for _ in range(rounds):
-        gains = []
+        gains = {}
         for donor in donors:
             for lexed in splices(best.lexed, donor.lexed):
                 if tuple(lexed.tokens) not in tried:
-                    program = tried[tuple(lexed.tokens)] = make_program(lexed, language)
-                    if program.parses or not best.parses:
-                        gains.append((expected.score(program), program, donor))
-        gains = [gain for gain in gains if gain[0] > expected.score(best)]
-        if not gains:
-            break
-        best = max(gains, key=lambda gain: gain[0])[1]
-        donors = list(dict.fromkeys(donor for *_, donor in gains))
-    return [program for program in tried.values() if program.parses or not start.parses]
+                    program = tried[tuple(lexed.tokens)] = Program.of(lexed, start.language)
+                    if expected.score(program) > expected.score(best):
+                        gains[program] = donor
+        best, donors = next(best_first(gains), best), list(dict.fromkeys(gains.values()))
+    return best_first(tried.values())
 
 
 def splices(host: Lexed, donor: Lexed) -> Iterator[Lexed]:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from okt_core.predictor.retrieval.pool import Pool
-from okt_core.predictor.retrieval.programs import Program, make_program
+from okt_core.predictor.retrieval.programs import Program
 from okt_core.predictor.retrieval.search import splices
 from okt_core.settings import Language
 from okt_core.syntax.variables import variable_positions
@@ -20,28 +20,29 @@ def simulate_class(pool: Pool, size: int, language: Language, rng: np.random.Gen
     not seen before (Good and Turing's estimate), so it is made into one with a stretch of a similar answer.
     """
     firsts = np.flatnonzero(pool.first)
-    counts = Counter(pool.programs[at].tokens for at in firsts)
-    taken, drawn = {program.tokens for program in pool.programs}, []
+    counts = Counter(pool.programs[at].words for at in firsts)
+    taken, drawn = {program.words for program in pool.programs}, []
     for at in np.concatenate([rng.permutation(firsts) for _ in range(0, size, len(firsts))])[:size].tolist():
-        program = pool.programs[at]
-        if counts[program.tokens] == 1:
+        program = pool.programs[at].uncommented
+        if counts[program.words] == 1:
             program = _variant(pool, at, taken, language, rng)
-            taken.add(program.tokens)
+            taken.add(program.words)
         drawn.append((at, program))
     return drawn
 
 
 def _variant(pool: Pool, at: int, taken: set[tuple[str, ...]], language: Language, rng: np.random.Generator) -> Program:
-    host = pool.programs[at]
+    host = pool.programs[at].uncommented
     nearest = np.argsort(-pool.similarity(host) * (pool.correct == pool.correct[at]), kind="stable")[:DONORS]
     for donor in rng.permutation(nearest):
-        for lexed in splices(host.lexed, pool.programs[donor].lexed):
-            is_new = tuple(lexed.tokens) not in taken and _variables(lexed.tokens) == _variables(host.lexed.tokens)
-            if is_new and (variant := make_program(lexed, language)).parses:
+        for lexed in splices(host.lexed, pool.programs[donor].uncommented.lexed):
+            variant = Program.of(lexed, language)
+            if variant.words not in taken and _variables(variant) == _variables(host) and variant.parses:
                 return variant
     return host
 
 
-def _variables(tokens: list[str]) -> dict[str, str]:
+def _variables(program: Program) -> dict[str, str]:
     """Each with the token before its first use, so that a splice neither loses a declaration nor needs a new one."""
+    tokens = program.lexed.tokens
     return {tokens[at]: tokens[at - 1] for at in reversed(variable_positions(tokens))}

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ import polars as pl
 
 from okt_core.predictor.retrieval.index import NOBODY, Index
 from okt_core.predictor.retrieval.pool import Pool
-from okt_core.predictor.retrieval.programs import Program, locate, read_program
+from okt_core.predictor.retrieval.programs import Program, read_program
+from okt_core.predictor.scorers import Features, named
 
 REMEMBERED_EXERCISES = 24
 REMEMBERED_ATTEMPTS = 3
 VIEWS = ("all", "recent", "related")  # ways to weigh a student's other exercises
 MEASURES = ("broad", "sharp")  # of similarity to an author: the second heeds only nearly identical answers
+MARGINS = ("success", "score", "length", "copied")  # over classmates, and whether one of them wrote the same
 SHARPNESS = 12
 
 Row = dict[str, Any]
@@ -28,47 +31,30 @@ class Attempt:
     author: int  # the student's own place in the index, or NOBODY
 
     @cached_property
-    def pool(self) -> Pool:
-        return self.index.pool(self.row["problem_id"])
-
-    @cached_property
     def program(self) -> Program:
         return read_program(self.row["code"], self.index.language)
 
     @cached_property
     def similarity(self) -> np.ndarray:
-        """To each of the pool's answers, and 0 to the student's own."""
-        return self.pool.similarity(self.program) * (self.pool.authors != self.author)
+        """To each of the answers to its problem, and 0 to the student's own."""
+        pool = self.index.pool(self.row["problem_id"])
+        return pool.similarity(self.program) * (pool.authors != self.author)
 
     @cached_property
-    def peers(self) -> np.ndarray:
-        """The answers that it is judged against: first attempts if it is one, and otherwise final ones."""
-        return (self.pool.authors != self.author) & (self.pool.first if self.row["attempt"] == 1 else self.pool.final)
-
-    @cached_property
-    def author_similarity(self) -> np.ndarray:
-        """For each author, how much more their answer was like it than most: (authors, MEASURES)."""
-        measures = np.zeros((len(self.index.authors), len(MEASURES)), np.float32)
-        if len(near := self.similarity[self.peers]):
-            authors, sharp, centred = (
-                self.pool.authors[self.peers],
-                np.exp(SHARPNESS * near),
-                near - near.sum() / len(near),
-            )
-            measures[authors, 0] = centred / (np.sqrt(centred @ centred / len(near)) + 0.01)
-            measures[authors, 1] = np.log((1 + sharp * len(near) / sharp.sum()) / 2)
-        return measures
-
-    @cached_property
-    def margins(self) -> np.ndarray:
-        """How it differs from its peers: in success, score, length, being typical, and being near one of them."""
-        pool, peers = self.pool, self.peers
-        if not peers.any():
-            return np.zeros(6)
-        near = self.similarity[peers]
-        own = [self.row["correct"], self.row["score"], np.log1p(self.program.sizes[0]), near.sum() / len(near)]
-        usual = np.stack([pool.correct, pool.scores, np.log1p(pool.sizes[:, 0]), pool.centrality]) @ peers / len(near)
-        return np.array([*(own - usual), near.max() - 0.85, near.max() > 0.99])
+    def among_firsts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Beside classmates' first attempts: how much more each author's is like it than most, and its MARGINS."""
+        pool = self.index.pool(self.row["problem_id"], firsts=True)
+        peers, likeness = pool.authors != self.author, np.zeros((len(MEASURES), len(self.index.authors)), np.float32)
+        if not (count := peers.sum()):
+            return likeness, np.zeros(len(MARGINS))
+        near = pool.similarity(self.program)[peers]
+        centred, sharp = near - near.sum() / count, np.exp(SHARPNESS * near)
+        broad = centred / (np.sqrt(centred @ centred / count) + 0.01)
+        likeness[:, pool.authors[peers]] = broad, np.log((1 + sharp * count / sharp.sum()) / 2)
+        margins = (self.row["correct"], self.row["score"], np.log1p(self.program.sizes[0])) - np.array(
+            [pool.correct, pool.scores, np.log1p(pool.sizes[:, 0])]
+        ) @ peers / count
+        return likeness, np.array([*margins, near.max() > 0.99])
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,42 +62,30 @@ class Profile:
     """A student's work on other problems, as it bears on this one."""
 
     index: Index
-    pool: Pool
-    exercises: list[tuple[Attempt, Attempt]]  # the first attempt and the last at each, latest last
+    problem: str
+    firsts: list[Attempt]  # the first attempt at each, latest last
 
     @cached_property
     def views(self) -> np.ndarray:
-        """(exercises, VIEWS)"""
-        related = np.array([self.index.in_common(first.pool, self.pool)[2] for first, _ in self.exercises])
+        """The weights of `firsts` in a mean that is drawn toward 0: (VIEWS, firsts)."""
+        related = np.array([self.index.relatedness(first.row["problem_id"], self.problem) for first in self.firsts])
         age = np.arange(len(related))[::-1]
-        return np.stack([age**0, 0.6**age, (related / related.max(initial=0.01)) ** 3], axis=1, dtype=np.float32)
+        weights = np.array([age**0, 0.6**age, (related / related.max(initial=0.01)) ** 3], np.float32)
+        return weights / (weights.sum(axis=1, keepdims=True) + 1)
 
     @cached_property
-    def margins(self) -> np.ndarray:
-        """The mean margins of the first attempts: (VIEWS, 6)."""
-        margins = np.reshape([first.margins for first, _ in self.exercises], (-1, 6))
-        return self.views.T @ margins / (self.views.sum(axis=0)[:, None] + 1)
+    def margins(self) -> Features:
+        means = self.views @ np.reshape([first.among_firsts[1] for first in self.firsts], (-1, len(MARGINS)))
+        return named("margin", product(VIEWS, MARGINS), means.ravel())
 
     @cached_property
-    def author_similarity(self) -> np.ndarray:
-        """To each answer's author, by first attempts and by last ones: (2 * MEASURES, VIEWS, answers)."""
-        each = np.zeros((len(self.exercises), len(self.index.authors), 2 * len(MEASURES)), np.float32)
-        for at, ends in enumerate(self.exercises):
-            each[at] = np.hstack([attempt.author_similarity for attempt in ends])
-        mean = np.tensordot(each, self.views / (self.views.sum(axis=0) + 1), (0, 0))
-        return mean[self.pool.authors].transpose(1, 2, 0)
-
-    @cached_property
-    def usage(self) -> np.ndarray:
-        """How often the student wrote each of the pool's terms, and a typical classmate did: (2, VIEWS, terms)."""
-        usage = np.zeros((2, len(self.exercises), len(self.pool.terms)), np.float32)
-        for at, ends in enumerate(self.exercises):
-            columns, rates, _ = self.index.in_common(ends[0].pool, self.pool)
-            usage[1, at, columns] = rates
-            for attempt in set(ends):
-                places, found = locate(self.pool.terms, attempt.program.terms)
-                usage[0, at, places[found]] += 1 / len(set(ends))
-        return self.views.T @ usage
+    def likeness(self) -> Features:
+        """To the author of each of the problem's answers."""
+        each = np.reshape(
+            [first.among_firsts[0] for first in self.firsts], (-1, len(MEASURES), len(self.index.authors))
+        )
+        means = np.tensordot(self.views, each, 1)[..., self.index.pool(self.problem).authors]
+        return named("author", product(VIEWS, MEASURES), np.concat(means))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +127,7 @@ def situations(index: Index, rows: pl.DataFrame, wanted: Container[int]) -> Iter
             current, profile = key, None
         if at in wanted:
             pool = index.pool(row["problem_id"])
-            earlier = [*exercises.values()][-REMEMBERED_EXERCISES:]
-            profile = profile or Profile(index, pool, [(each[0], each[-1]) for each in earlier])
+            firsts = [each[0] for each in exercises.values()][-REMEMBERED_EXERCISES:]
+            profile = profile or Profile(index, row["problem_id"], firsts)
             yield Situation(row, profile, pool, pool.authors != author, attempts)
         exercises[key] = [*attempts[:1], *attempts[1:][1 - REMEMBERED_ATTEMPTS :], Attempt(row, index, author)]
