@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from okt_core.syntax.languages import LANGUAGES
-from okt_core.syntax.lexer import lex, strip_comments
+from okt_core.syntax.lexer import lex, strip_comments, words
 
 BRACES = "int f(int a) {\n  if (a > 1) { g(\"x // y\", 'c'); }\n  return a;\n}"
 PROGRAMS = {
@@ -65,3 +65,14 @@ def test_no_signature_survives_a_slip_elsewhere(language, at, removed, inserted)
     mark = "#" if language == "python" else "//"
     signed = "".join(f"{line} {mark} by Zoë\n" for line in code.split("\n"))
     assert "Zoë" not in strip_comments(signed, language)
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("java", 'int f(int a) { /* "x */ if (a >= 1 && !b) a++; // y\n return "// z \\" "; }  '),
+        ("python", 'def f(a):\n    """Ada\'s."""\n    return "#" if a != 1 else \'\'  # x\n'),
+    ],
+)
+def test_words_are_the_tokens_of_ordinary_code(language, code):
+    assert list(words(code, language)) == lex(code, language).tokens

@@ -9,20 +9,20 @@ from okt_core.predictor.retrieval.restyle import Stylist
 from okt_core.predictor.retrieval.search import Expectation, improve
 from okt_core.predictor.retrieval.situations import Situation
 
-DONORS = 10
-ROUNDS = 3
+DONORS = {"first": 10, "edit": 5}
+ROUNDS = 2
 STYLE_EXAMPLES = 6
-FINALISTS = 30
+FINALISTS = 15
 FIRST_ATTEMPT_INERTIA = 0.7  # students whose first answers are alike often share a source, and its layout
 VARIETY = 0.5  # the score that a candidate loses for being the same as one already chosen
 
 
 def sources(situation: Situation, expected: Expectation, samples: list[Program]) -> list[Program]:
     """Whole programs to start from, best first: classmates' answers, the student's own, and the generator's."""
-    pool = situation.pool
+    pool, count = situation.pool, DONORS[situation.kind]
     order = np.argsort(-expected.scores(pool), kind="stable")
-    best = distinct([pool.programs[at] for at in order[situation.others[order]][: 4 * DONORS]])
-    answers = [program.uncommented for program in best[:DONORS]]
+    best = distinct([pool.programs[at] for at in order[situation.others[order]][: 4 * count]])
+    answers = [program.uncommented for program in best[:count]]
     own = [attempt.program for attempt in reversed(situation.attempts[-3:])]
     return sorted(distinct([*own, *answers, *samples]), key=expected.score, reverse=True)
 

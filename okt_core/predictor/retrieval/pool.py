@@ -39,7 +39,7 @@ class Pool:
         self.sizes = np.array([program.sizes for program in self.programs], np.float32).reshape(-1, KINDS)
         self.terms, self.matrix = incidence([program.terms for program in self.programs])
         # The same entries with a row for each answer and kind, so that one product gives the matches of every kind.
-        starts = np.cumsum(np.append(0, self.sizes), dtype=np.int32)
+        starts = np.cumulative_sum(self.sizes.ravel(), dtype=np.int32, include_initial=True)
         self._by_kind = sparse.csr_array(
             (self.matrix.data, self.matrix.indices, starts), (self.sizes.size, len(self.terms))
         )

@@ -19,7 +19,7 @@ SHARES = np.array([1 / 8] * 6 + [1 / 4], np.float32)
 KINDS = len(SHARES)
 MAX_CHARACTERS = 20_000  # the rest of a longer program is not compared
 _ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%="}
-_OPERATORS = frozenset("+ - * / % && || < > <= >= == !=".split())
+_OPERATORS = frozenset(["+", "-", "*", "/", "%", "&&", "||", "<", ">", "<=", ">=", "==", "!="])
 
 
 @dataclass(frozen=True, eq=False)

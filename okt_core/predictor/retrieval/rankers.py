@@ -14,6 +14,7 @@ from okt_core.predictor.scorers import Scorers
 
 EXAMPLES = 60  # of the likeliest answers, with which a first attempt's finalists are aligned
 REWRITTEN = 0.25  # how far a resubmission's expected size moves from the last attempt's toward the classmates'
+EDIT_RECALL = 2  # at 1 few changes are foreseen, and at 3 they are less like the real program than a copy is
 
 
 def weigh(scorers: Scorers, situation: Situation) -> np.ndarray:
@@ -32,7 +33,7 @@ def expect(scorers: Scorers, situation: Situation) -> Expectation:
             examples[situation.pool.programs[at]] += weights[at]
         return replace(expected, examples=examples)
     sizes = REWRITTEN * expected.sizes + (1 - REWRITTEN) * situation.attempts[-1].program.sizes
-    return replace(expected, sizes=sizes)
+    return replace(expected, sizes=sizes, recall_weight=EDIT_RECALL)
 
 
 def can_rank(scorers: Scorers, situation: Situation) -> bool:

@@ -47,7 +47,7 @@ def test_a_splice_keeps_brackets_paired_and_the_search_never_loses_score(host, d
     for spliced in splices(java(host).lexed, java(donor).lexed):
         assert spliced.tokens.count("{") == spliced.tokens.count("}")
     expected = certain_of(java(donor))
-    found = improve(java(host), [java(donor)], expected, "java", rounds=2)
+    found = list(improve(java(host), [java(donor)], expected, rounds=2))
     assert all(program.parses for program in found)
     assert all(lex(program.lexed.text(), "java").tokens == program.lexed.tokens for program in found)
     assert max(map(expected.score, found)) >= expected.score(java(host))
@@ -58,8 +58,8 @@ def test_the_search_joins_parts_of_two_donors_and_keeps_the_students_comment():
     start, goal = form.format("a = 0;", "return 0;"), form.format("a = a * 2;", "return a - 1;")
     donors = [form.format("a = a * 2;", "return 9;"), form.format("a = 7;", "return a - 1;")]
     expected = certain_of(java(goal))
-    found = improve(java(start), [java(donor.replace("// keep me", "")) for donor in donors], expected, "java", 2)
-    assert max(found, key=expected.score).lexed.text() == goal
+    found = improve(java(start), [java(donor.replace("// keep me", "")) for donor in donors], expected, 2)
+    assert next(found).code == goal
 
 
 def test_a_whole_share_of_samples_replaces_the_expectation():
@@ -72,7 +72,7 @@ def test_a_whole_share_of_samples_replaces_the_expectation():
 def test_a_program_takes_on_the_students_layout():
     own = java("int g(int n){\n\tif(n==1){\n\t\treturn n*2;\n\t}\n\treturn n;\n}")
     answer = "int f(int a)\n{\n    if (a > 0)\n    {\n        return a + 1;\n    }\n    return 0;\n}"
-    restyled = Stylist([own], {}, "java").restyle(java(answer).lexed).text()
+    restyled = Stylist([own], {}, "java").restyle(java(answer)).code
     assert restyled == "int f(int a){\n\tif(a>0){\n\t\treturn a+1;\n\t}\n\treturn 0;\n}"
 
 
@@ -80,14 +80,14 @@ def test_a_program_takes_on_the_students_layout():
 @given(methods, st.text("ab=+-(){}; \n1", max_size=40), st.sampled_from(["java", "c", "python"]))
 def test_restyling_never_changes_a_token(code, habits, language):
     lexed = lex(code, language)
-    restyled = Stylist([read_program(habits, language)], {}, language).restyle(lexed)
-    assert lex(restyled.text(), language).tokens == lexed.tokens
+    restyled = Stylist([read_program(habits, language)], {}, language).restyle(read_program(code, language))
+    assert lex(restyled.code, language).tokens == lexed.tokens
 
 
 def test_python_keeps_its_blocks():
     stylist = Stylist([read_program("def g(n):\n  return n+1", "python")], {}, "python")
     answer = "def f(a):\n    if a:\n        return a + 2\n    return {a}"
-    assert stylist.restyle(lex(answer, "python")).text() == "def f(a):\n  if a:\n    return a+2\n  return {a}"
+    assert stylist.restyle(read_program(answer, "python")).code == "def f(a):\n  if a:\n    return a+2\n  return {a}"
 
 
 def test_finalists_with_the_same_terms_are_told_apart_by_order():
@@ -97,10 +97,10 @@ def test_finalists_with_the_same_terms_are_told_apart_by_order():
 
 
 def test_with_inertia_only_a_firm_habit_changes_a_gap():
-    lexed, tight = lex("x = a + b;", "java"), java("y = c+d;")
+    spaced, tight = java("x = a + b;"), java("y = c+d;")
 
     def restyled(habits):
-        return Stylist(habits, {}, "java", inertia=0.7).restyle(lexed).text()
+        return Stylist(habits, {}, "java", inertia=0.7).restyle(spaced).code
 
     assert restyled([tight]) == "x = a + b;"
     assert restyled([java("y = c+d+e+f+g+h+i;")] * 3) == "x = a+b;"
