@@ -20,13 +20,13 @@ from okt_core.evaluation.metrics import Metrics, auc_metrics, with_intervals
 from okt_core.evaluation.outcome_baselines import predict_correctness
 from okt_core.evaluation.settings import EvaluationSettings
 from okt_core.logs.reading import read_log
+from okt_core.logs.roster import read_assigned
 from okt_core.logs.schema import SUBMISSION_KEY, Log
 from okt_core.logs.settings import LogSettings
 from okt_core.predictor import classmates
 from okt_core.predictor.fitted import Fitted
 from okt_core.predictor.forecasting import retrieve
 from okt_core.predictor.outcomes.upcoming import Paths
-from okt_core.predictor.request import Request
 from okt_core.predictor.retrieval.index import Index
 from okt_core.predictor.retrieval.programs import read_program
 from okt_core.predictor.retrieval.simulation import simulate_class
@@ -48,7 +48,7 @@ def new_problems(log: Log, split: Path) -> Results:
         for count in CLASSMATES:
             # Classmates are numbered by a hash, so the first few are a random few.
             known = training.filter(~new | (pl.col("classmate").rank("dense").over("problem_id") <= count))
-            forecasts = retrieve(fitted, Request(tested, log.problems, at, index_of(known), None, 0), 1, {})
+            forecasts = retrieve(fitted, index_of(known), tested, at, top=1)
             columns = pl.DataFrame([each.columns() for each in forecasts])["predicted_code", "p_correct", "classmates"]
             rows = tested[at].hstack(columns)
             found.append(rows.join(predict_correctness(tested, known, 0), SUBMISSION_KEY))
@@ -100,7 +100,7 @@ def next_problem(log: Log, split: None) -> Results:
 
 
 def sides(log: Log, split: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
-    roster = pl.read_csv(split, infer_schema=False, new_columns=["student_id", "split"])
+    roster = read_assigned(LogSettings(split_file=split), log.submissions["student_id"].unique())
     rows = log.submissions.join(roster, "student_id", maintain_order="left").with_columns(parsed=True)
     strangers = rows.filter(split="test").with_columns(classmate=pl.lit(None, pl.Int32))
     return classmates.number(rows.filter(split="train")), strangers

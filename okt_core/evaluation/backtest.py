@@ -24,7 +24,6 @@ from okt_core.predictor.fitted import Fitted
 from okt_core.predictor.forecasting import retrieve
 from okt_core.predictor.outcomes.silence import IDLE, with_absence
 from okt_core.predictor.outcomes.upcoming import Paths, blank_rows
-from okt_core.predictor.request import Request
 from okt_core.predictor.retrieval.index import Index
 from okt_core.training.progress import progress_bar
 
@@ -102,8 +101,8 @@ def replay(
     def forecast(histories: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
         histories = histories.join(numbers, on="student_id", how="left").sort(SUBMISSION_KEY)
         histories = histories.with_columns(wanted=wanted)
-        request = Request(histories, problems, np.flatnonzero(histories["wanted"]), index, None, params.seed)
-        found = pl.DataFrame([each.columns() for each in retrieve(fitted, request, 0, {})])
+        forecasts = retrieve(fitted, index, histories, np.flatnonzero(histories["wanted"]))
+        found = pl.DataFrame([each.columns() for each in forecasts])
         return histories.filter("wanted").hstack(found["p_correct", "p_stuck"])
 
     coming = rows.filter(period=period)

@@ -72,7 +72,7 @@ def feature_names() -> list[str]:
     )
     rows = pl.concat([SUBMISSIONS.to_frame(), rows.with_columns(student_id="classmate")], how="diagonal_relaxed")
     index = Index(as_answers(rows, pool_size=2), "python")
-    (situation,) = situations(index, index.answers, {1})
+    (situation,) = situations(index, index.answers, np.array([1]))
     groups = {
         "answers": answer_features(situation),
         "terms": term_features(situation, np.ones(len(rows)))[1],

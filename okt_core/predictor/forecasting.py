@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,11 +25,11 @@ from okt_core.workers import in_parallel
 ROWS_A_PART = 100
 PARTS_WORTH_WORKERS = 4
 
+type Samples = dict[int, list[str]]  # the generator's, by row
 type Part = tuple[pl.DataFrame, np.ndarray, list[list[str]]]  # rows, those to predict, and the generator's samples
 
 
 class Forecast(NamedTuple):
-    kind: str
     classmates: int
     candidates: dict[str, float]  # programs and their probabilities, likeliest first
     logit: float  # of success
@@ -58,24 +58,34 @@ def by_retrieval(fitted: Fitted, request: Request, settings: PredictorSettings, 
     helped = request.at[(generator > 0) & (settings.top > 0) & (settings.samples > 0)]
     samples = dict(zip(helped.tolist(), request.write(helped, settings.samples), strict=True))
     traced = request.trace.logits[request.at] if tracer.any() else tracer
-    for forecast, share, logit in zip(retrieve(fitted, request, settings.top, samples), tracer, traced, strict=True):
+    forecasts = retrieve(fitted, request.index, request.rows, request.at, settings.top, samples)
+    for forecast, share, logit in zip(forecasts, tracer, traced, strict=True):
         yield forecast._replace(logit=forecast.logit + share * (logit - forecast.logit))
 
 
 def by_generator(fitted: Fitted, request: Request, settings: PredictorSettings) -> Iterator[Forecast]:
     """The paper's method: the generator's greedy program, and the tracer's chance of success."""
     programs = request.write(request.at, samples=0) if settings.top else [[]] * len(request.at)
-    forecasts = retrieve(fitted, request, top=0, samples={})
+    forecasts = retrieve(fitted, request.index, request.rows, request.at)
     for forecast, codes, logit in zip(forecasts, programs, request.trace.logits[request.at], strict=True):
         yield forecast._replace(candidates=dict.fromkeys(codes, 1.0), logit=logit)
 
 
-def retrieve(fitted: Fitted, request: Request, top: int, samples: dict[int, list[str]]) -> Iterator[Forecast]:
-    """Forecasts from the index alone. This is all Python, so workers share it."""
-    written = (samples.get(at, []) for at in request.at.tolist())
-    parts = [(rows, at, list(islice(written, len(at)))) for rows, at in request.parts(ROWS_A_PART)]
-    work = partial(_retrieve_part, fitted, request.index, top)
-    return chain.from_iterable(in_parallel(work, parts, PARTS_WORTH_WORKERS))
+def retrieve(
+    fitted: Fitted, index: Index, rows: pl.DataFrame, at: np.ndarray, top: int = 0, samples: Samples | None = None
+) -> Iterator[Forecast]:
+    """Forecasts from the index alone, for the rows `at` of whole histories. This is all Python, so workers share it."""
+    written = ((samples or {}).get(row, []) for row in at.tolist())
+    parts = [(some, own, list(islice(written, len(own)))) for some, own in by_students(rows, at, ROWS_A_PART)]
+    return chain.from_iterable(in_parallel(partial(_retrieve_part, fitted, index, top), parts, PARTS_WORTH_WORKERS))
+
+
+def by_students(rows: pl.DataFrame, at: np.ndarray, size: int) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
+    """`rows` and `at` cut into whole students, with about `size` rows to predict in each part."""
+    students = np.flatnonzero(rows["student_id"].is_first_distinct())
+    cuts = np.unique(students[np.searchsorted(students, at[::size], side="right") - 1])
+    for start, end in pairwise([*cuts.tolist(), len(rows)]):
+        yield rows[start:end], at[slice(*np.searchsorted(at, [start, end]))] - start
 
 
 def _retrieve_part(fitted: Fitted, index: Index, top: int, part: Part) -> list[Forecast]:
@@ -83,12 +93,11 @@ def _retrieve_part(fitted: Fitted, index: Index, top: int, part: Part) -> list[F
     records = record_features(rows, rows[at], index.answers).iter_rows(named=True)
     return [
         Forecast(
-            situation.kind,
             int((situation.others & situation.pool.first).sum()),
             _candidates(fitted, situation, written, top) if top else {},
             *_outcomes(fitted, situation, record),
         )
-        for situation, record, written in zip(situations(index, rows, set(at.tolist())), records, samples, strict=True)
+        for situation, record, written in zip(situations(index, rows, at), records, samples, strict=True)
     ]
 
 

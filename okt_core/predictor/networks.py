@@ -10,7 +10,7 @@ from okt_core import layout
 from okt_core.predictor.folder import intact
 lazy from okt_core.encoders.code import CodeEncoder
 lazy from okt_core.encoders.prompts import PromptEncoder
-lazy from okt_core.predictor.writer import Writer
+lazy from okt_core.generator.writer import Writer
 lazy from okt_core.tracers.inputs import to_histories
 lazy from okt_core.tracers.knowledge import KnowledgeModel, Trace
 lazy from okt_core.training.device import pick_device

@@ -12,6 +12,7 @@ from okt_core.predictor.request import Request
 from okt_core.predictor.retrieval.candidates import probabilities, propose
 from okt_core.predictor.retrieval.programs import read_program, similarities
 from okt_core.predictor.retrieval.rankers import can_rank, expect
+from okt_core.predictor.retrieval.situations import situations
 
 TEMPERATURES = np.geomspace(0.02, 2, 18)
 MAX_ROWS = 3000
@@ -27,11 +28,10 @@ def tune(fitted: Fitted, request: Request) -> Fitted:
         return fitted
     at = request.at[:MAX_ROWS]
     request = replace(request, rows=request.rows[: at[-1] + 1], at=at)
-    kinds, logits = map(
-        np.array, zip(*((each.kind, each.logit) for each in retrieve(fitted, request, 0, {})), strict=True)
-    )
+    kinds = np.where(request.rows["attempt"][at] == 1, "first", "edit")
+    logits = np.array([each.logit for each in retrieve(fitted, request.index, request.rows, at)])
     traced, signs = request.trace.logits[at], 2 * request.rows["correct"].to_numpy()[at] - 1
-    rankings, tuning = _rankings(fitted, replace(request, at=at[:: -(-len(at) // CODE_ROWS)])), dict(fitted.tuning)
+    rankings, tuning = _rankings(fitted, request, at[:: -(-len(at) // CODE_ROWS)]), dict(fitted.tuning)
     for kind, default in fitted.tuning.items():
         tuning[kind] = replace(
             default,
@@ -49,10 +49,10 @@ def tracer_share(own: np.ndarray, traced: np.ndarray) -> float:
     return round(float(shares[np.argmax(likelihood - ((shares - Tuning.tracer_share) / TRACER_SPREAD) ** 2 / 2)]), 2)
 
 
-def _rankings(fitted: Fitted, request: Request) -> dict[str, np.ndarray]:
+def _rankings(fitted: Fitted, request: Request, at: np.ndarray) -> dict[str, np.ndarray]:
     """For each kind and temperature, the log-likelihood that was given to the candidates nearest the real programs."""
     totals: dict[str, np.ndarray] = {}
-    for situation in request.situations():
+    for situation in situations(request.index, request.rows, at):
         if can_rank(fitted.scorers, situation):
             programs = propose(situation, expect(fitted.scorers, situation), [])
             nearest = similarities([read_program(situation.row["code"], request.index.language), *programs])[0, 1:]

@@ -20,8 +20,9 @@ from okt_core.files import read_json, write_json
 from okt_core.logs.reading import from_frame
 from okt_core.logs.schema import Log
 from okt_core.predictor import forecasting
+from okt_core.predictor.forecasting import by_students
 from okt_core.predictor.model import Predictor
-from okt_core.predictor.request import Request
+from okt_core.predictor.retrieval.situations import situations
 from okt_core.predictor.schema import FORECASTS, PREDICTIONS
 from okt_core.syntax.lexer import lex, strip_comments
 from tests.tiny import run_pipeline
@@ -105,7 +106,7 @@ def test_workers_predict_what_one_process_does(leaning_model, log, monkeypatch):
 def test_a_requests_parts_hold_each_wanted_row_once_and_whole_students(histories, size):
     cells = [(student, step, wanted) for student, each in enumerate(histories) for step, wanted in enumerate(each)]
     rows = pl.DataFrame(cells, ["student_id", "step", "wanted"], orient="row")
-    parts = list(Request(rows, rows.clear(), np.flatnonzero(rows["wanted"]), None, None, 0).parts(size))
+    parts = list(by_students(rows, np.flatnonzero(rows["wanted"]), size))
     assert [row for part, at in parts for row in part[at].rows()] == rows.filter("wanted").rows()
     assert all(part["step"][0] == 0 for part, _ in parts)
 
@@ -135,7 +136,7 @@ def test_a_training_student_is_not_their_own_classmate(predictor, log, trained):
     rows = pl.read_parquet(trained / layout.SEQUENCES)
     request = predictor.request(rows, log.problems, rows["student_id"].is_last_distinct() & (rows["step"] > 3))
     assert len(request.at) > 5
-    for situation in request.situations():
+    for situation in situations(request.index, request.rows, request.at):
         assert situation.others.all() == (situation.row["split"] != "train")
 
 

@@ -31,7 +31,7 @@ def fit_outcomes(replays: list[Replay]) -> Scorers:
     for replay in replays:
         at = replay.sample(ROWS)
         records = record_features(replay.rows, replay.rows[at], replay.index.answers)
-        walk = situations(replay.index, replay.rows, set(at.tolist()))
+        walk = situations(replay.index, replay.rows, at)
         for situation, record in zip(walk, records.iter_rows(named=True), strict=True):
             row, kind, features = situation.row, situation.kind, record | neighbour_features(situation)
             add(f"{kind}.success", features, [row["correct"]])

@@ -42,7 +42,7 @@ def _cases(replays: list[Replay], name: str) -> Iterator[tuple[Situation, Progra
     wanted = [replay.sample(ROWS) for replay in replays]
     with progress_bar(name, sum(map(len, wanted)), unit="submission") as bar:
         for replay, at in zip(replays, wanted, strict=True):
-            for situation in situations(replay.index, replay.rows, set(at.tolist())):
+            for situation in situations(replay.index, replay.rows, at):
                 if situation.others.any():
                     yield situation, read_program(situation.row["code"], replay.index.language)
                 bar.update()

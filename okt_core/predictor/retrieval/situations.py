@@ -1,6 +1,6 @@
 """What is known of one student before a submission. Rows go in one at a time, so nothing later can show."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -114,9 +114,9 @@ class Situation:
         return np.exp(-15 * difference)
 
 
-def situations(index: Index, rows: pl.DataFrame, wanted: Container[int]) -> Iterator[Situation]:
+def situations(index: Index, rows: pl.DataFrame, wanted: np.ndarray) -> Iterator[Situation]:
     """The situation before each wanted row of whole histories. A student's `classmate` number masks their answers."""
-    student = None
+    student, asked = None, set(wanted.tolist())
     for at, row in enumerate(rows.iter_rows(named=True)):
         if row["student_id"] != student:
             student, author, current = row["student_id"], index.authors.get(row["classmate"], NOBODY), None
@@ -125,7 +125,7 @@ def situations(index: Index, rows: pl.DataFrame, wanted: Container[int]) -> Iter
         attempts = exercises.pop(key, [])
         if key != current:
             current, profile = key, None
-        if at in wanted:
+        if at in asked:
             pool = index.pool(row["problem_id"])
             firsts = [each[0] for each in exercises.values()][-REMEMBERED_EXERCISES:]
             profile = profile or Profile(index, row["problem_id"], firsts)
