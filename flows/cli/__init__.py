@@ -1,5 +1,7 @@
 """The `okt` command. Its imports are lazy, so that `okt --help` is instant."""
 
+import atexit
+import gc
 import sys
 
 from typer import Typer
@@ -7,6 +9,8 @@ from typer import Typer
 from flows.cli import embeddings, logs, model, scheduling, teaching, workspace
 from flows.environment import prepare_environment
 from okt_core.errors import OktError
+
+GC_THRESHOLD = 100_000  # new objects. Commands make millions, and hardly any cycles.
 
 app = Typer(
     help="Open-ended knowledge tracing: predict the code a student will submit next, and whether it will work.",
@@ -22,6 +26,8 @@ app.add_typer(embeddings.app, name="embeddings")
 
 def main() -> None:
     prepare_environment()
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # or the last collection walks through all of torch
     try:
         app()
     except (OktError, OSError) as error:
