@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from transformers import Cache, DynamicLayer
 
+from okt_core.generator.packing import PADDING, Packed
+
 
 class PreallocatedLayer(DynamicLayer):
     """One layer's keys and values, (rows, heads, tokens, size), as views of buffers with room to grow."""
@@ -13,17 +15,20 @@ class PreallocatedLayer(DynamicLayer):
     columns: Tensor  # (rows, tokens): where the next pass writes
     length: int  # of the longest row, after that pass
 
-    def __init__(self, prefilled: Any, copies: int, room: int) -> None:
+    def __init__(self, prefilled: Any, contexts: Packed, copies: int, room: int) -> None:
         super().__init__()
         self.is_initialized = True
-        rows, heads, length, _ = prefilled.keys.shape
+        real = contexts.owners != PADDING
+        owners, positions = contexts.owners[real], contexts.positions[real]
+        rows, heads, length = int(owners.max()) + 1, prefilled.keys.shape[1], int(positions.max()) + 1
         # In the type that attention runs in, or autocast would convert the whole cache at every step.
         device = prefilled.keys.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else prefilled.keys.dtype
         self.buffers = []
         for known in prefilled.keys, prefilled.values:
             buffer = known.new_empty(rows, copies, heads, length + room, known.shape[-1], dtype=dtype)
-            buffer[:, :, :, :length] = known[:, None]
+            buffer[:, :, :, :length] = 0
+            buffer[owners, :, :, positions] = known.transpose(1, 2)[real][:, None].to(dtype)
             self.buffers.append(buffer.flatten(0, 1))
         self.keys, self.values = (buffer[:, :, :length] for buffer in self.buffers)
         self.used = length
@@ -39,9 +44,9 @@ class PreallocatedLayer(DynamicLayer):
 
 
 class PreallocatedCache(Cache):
-    def __init__(self, prefilled: Cache, copies: int, room: int) -> None:
-        """Repeat each row of a prefilled cache `copies` times, and leave room for `room` more tokens."""
-        self._preallocated = [PreallocatedLayer(layer, copies, room) for layer in prefilled.layers]
+    def __init__(self, prefilled: Cache, contexts: Packed, copies: int, room: int) -> None:
+        """Give each of the packed contexts that filled a cache `copies` rows, with room for `room` more tokens."""
+        self._preallocated = [PreallocatedLayer(layer, contexts, copies, room) for layer in prefilled.layers]
         super().__init__(layers=[*self._preallocated])
 
     def write_at(self, columns: Tensor) -> int:

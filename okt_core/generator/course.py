@@ -48,7 +48,7 @@ def learn_vocabulary(
     table = _texts(rows, problems, settings.prompt_tokens > 0, settings.edits or settings.history_tokens > 0)
     table = table[_at_most(last, VOCABULARY_ROWS)]
     parts = (
-        part for code, prompt, heading, _ in table.iter_rows() for part in (prompt, heading, _clean(code, stripped))
+        part for code, prompt, heading, *_ in table.iter_rows() for part in (prompt, heading, _clean(code, stripped))
     )
     return Vocabulary.learn(parts, settings.tokens, settings.vocabulary_size)
 
@@ -57,15 +57,9 @@ def course_texts(generator: Generator, rows: pl.DataFrame, problems: pl.DataFram
     """For the rows `at`: what the generator reads, and the code as the student wrote it."""
     edits = generator.editor is not None
     table = _texts(rows, problems, generator.limits.prompt > 0, edits or generator.limits.history > 0)
-    for code, prompt, heading, earlier in table[at].iter_rows():
+    for code, prompt, heading, earlier, is_retry in table[at].iter_rows():
         earlier = _clean(earlier, generator.stripped)
-        yield Text(
-            prompt,
-            heading if edits or not heading else heading + earlier,
-            code,
-            earlier,
-            edits and heading != FIRST_ATTEMPT,
-        )
+        yield Text(prompt, heading if edits or not heading else heading + earlier, code, earlier, edits and is_retry)
 
 
 def training_examples(generator: Generator, part: Part, problems: pl.DataFrame) -> Examples:
@@ -75,7 +69,7 @@ def training_examples(generator: Generator, part: Part, problems: pl.DataFrame) 
 
 
 def _texts(rows: pl.DataFrame, problems: pl.DataFrame, with_prompt: bool, with_history: bool) -> pl.DataFrame:
-    """For each row: its code, its prompt, how the earlier answer fared, and that answer."""
+    """For each row: its code, its prompt, how the earlier answer fared, that answer, and whether it retries it."""
     prompts = [(with_prompt and text) or _tag(name) for name, text in problems["problem_id", "prompt"].iter_rows()]
     prompt = pl.col("problem_id").replace_strict(problems["problem_id"], prompts, return_dtype=pl.String)
     answers = (pl.col("code").shift().over(key) for key in (EXERCISE_KEY, "student_id"))
@@ -85,7 +79,8 @@ def _texts(rows: pl.DataFrame, problems: pl.DataFrame, with_prompt: bool, with_h
         outcome = pl.format("\nscore {}\n{}\n", (100 * pl.col("score")).round().cast(pl.Int32), verdicts)
         rows = rows.with_columns(outcome=outcome)
         heading = pl.col("outcome").shift().over(EXERCISE_KEY).fill_null(FIRST_ATTEMPT)
-    return rows.select("code", prompt=prompt, heading=heading, earlier=earlier)
+    is_retry = ~pl.struct(EXERCISE_KEY).is_first_distinct()
+    return rows.select("code", prompt=prompt, heading=heading, earlier=earlier, is_retry=is_retry)
 
 
 def _tag(problem: str) -> str:

@@ -10,14 +10,13 @@ from functools import partial
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 from transformers import DynamicCache
 
 from okt_core.generator.cache import PreallocatedCache
 from okt_core.generator.drafts import Drafts, Follower
 from okt_core.generator.examples import Examples
 from okt_core.generator.model import Generator
-from okt_core.generator.packing import PADDING, align_contexts
+from okt_core.generator.packing import PADDING, pack
 from okt_core.training.device import move
 from okt_core.training.progress import progress_bar
 
@@ -27,7 +26,7 @@ INERTIA = 4.0
 MOST_ROWS = 512
 TOKENS_A_PASS = {"cpu": 16}  # that drafts may fill it up to. On a CPU, more cost as much as they save.
 MOST_DRAFTS = 7
-CPU_CACHE_BYTES = 2 << 30  # were every program to reach the limit; a GPU gives a quarter of its memory
+CPU_CACHE_BYTES = 3 << 30  # were every program to reach the limit; a GPU gives a quarter of its memory
 
 # Given rows of logits, and each one's program in the batch and place in that program: the tokens to put there.
 Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -96,22 +95,23 @@ def _decode(
     generator: Generator, examples: Examples, indices: np.ndarray, states: Tensor | None, copies: int, choose: Choose
 ) -> list[list[int]]:
     end, limit, device = generator.vocabulary.end, generator.limits.code, generator.device
-    contexts = move(align_contexts(examples, indices), device)
-    width = contexts.tokens.shape[1]
+    contexts = move(pack(examples, indices, contexts_only=True), device)
+    lengths = torch.tensor(examples.context_lengths[indices], dtype=torch.int64, device=device)
+    is_last = (contexts.positions == lengths[contexts.owners] - 1) & (contexts.owners != PADDING)
 
     # Each context is read once, however many programs follow it.
     prefilled = DynamicCache()
     follower = Follower([examples.earlier(index) for index in indices], device)
-    last_only = Drafts(*(pad(each[:, None], (width - 1, 0)) for each in follower.drafts()))
+    last_only = Drafts(*(each[contexts.owners] * is_last for each in follower.drafts()))
     sources = torch.arange(len(indices), device=device).repeat_interleave(copies)  # each program's context
-    hidden = generator.read(contexts, states, last_only, prefilled)[sources, -1:]
+    hidden = generator.read(contexts, states, last_only, prefilled)[is_last]
+    hidden, lengths = hidden[contexts.owners[is_last].argsort()][sources, None], lengths[sources]
     follower.keep(sources)
-    cache = PreallocatedCache(prefilled, copies, limit + MOST_DRAFTS)
-    padding = (contexts.owners == PADDING).sum(dim=1)[sources]
+    cache = PreallocatedCache(prefilled, contexts, copies, limit + MOST_DRAFTS)
     inertia = torch.tensor(INERTIA * examples.revises[indices], dtype=torch.float32, device=device)[sources]
 
-    written = padding.new_full((len(padding), limit + MOST_DRAFTS), end)
-    programs = torch.arange(len(padding), device=device)  # those still being written, in the cache's order
+    written = lengths.new_full((len(lengths), limit + MOST_DRAFTS), end)
+    programs = torch.arange(len(lengths), device=device)  # those still being written, in the cache's order
     steps, drafts = torch.zeros_like(programs)[:, None], follower.look_ahead(0)  # (programs, 1 + drafts checked)
     while True:
         logits = generator.logits(hidden.flatten(0, 1), Drafts(*(each.flatten() for each in drafts)))
@@ -133,8 +133,7 @@ def _decode(
 
         ahead = int(np.clip(TOKENS_A_PASS.get(device.type, np.inf) / len(programs) - 1, 0, MOST_DRAFTS))
         drafts, steps = follower.look_ahead(ahead), last + 1 + torch.arange(ahead + 1, device=device)
-        columns, margins = width - 1 + steps, padding[programs, None]
-        places = torch.arange(cache.write_at(columns), device=device)
-        visible = (places >= margins[..., None]) & (places <= columns[..., None])
-        positions = columns.clamp(max=width + limit - 1) - margins
+        columns = lengths[programs, None] - 1 + steps
+        visible = torch.arange(cache.write_at(columns), device=device) <= columns[..., None]
+        positions = columns - (steps - limit).clamp(min=0)  # a draft may reach past the backbone's last position
         hidden = generator.step(torch.column_stack([tokens, drafts.tokens[:, :-1]]), drafts, positions, visible, cache)

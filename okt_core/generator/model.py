@@ -38,9 +38,10 @@ class Generator(nn.Module):
         """`stripped` is the language whose comments were kept from this generator, if any were."""
         super().__init__()
         positions = getattr(backbone.config, "max_position_embeddings", None)
-        if positions is not None and sum(limits) >= positions:
+        self.room = limits._replace(prompt=limits.prompt or TAG_TOKENS)
+        if positions is not None and sum(self.room) >= positions:
             raise OktError(
-                f"generator.prompt_tokens, history_tokens and code_tokens add up to {sum(limits)}, "
+                f"generator.prompt_tokens, history_tokens and code_tokens add up to {sum(self.room)}, "
                 f"but this backbone has room for {positions - 1}. Lower one of them."
             )
         self.backbone, self.vocabulary, self.limits, self.stripped = backbone, vocabulary, limits, stripped
@@ -60,7 +61,7 @@ class Generator(nn.Module):
         return self.alignment.to(self.device)
 
     def encode(self, texts: Iterable[Text]) -> Examples:
-        return Examples.encode(texts, self.vocabulary, self.limits._replace(prompt=self.limits.prompt or TAG_TOKENS))
+        return Examples.encode(texts, self.vocabulary, self.room)
 
     def read(self, batch: Packed, states: Tensor | None, drafts: Drafts | None, cache: Cache | None = None) -> Tensor:
         """Hidden states, (rows, width, hidden), given a knowledge state for each of the batch's examples."""

@@ -29,9 +29,9 @@ class Packed(NamedTuple):
         return (self.owners[:, :, None] == self.owners[:, None, :]).tril()
 
 
-def pack(examples: Examples, indices: np.ndarray) -> Packed:
-    """Pack examples for training. An example's last token is only predicted, so it takes no room."""
-    lengths = examples.lengths[indices] - 1
+def pack(examples: Examples, indices: np.ndarray, contexts_only: bool = False) -> Packed:
+    """An example's last token is only predicted, so it takes no room."""
+    lengths = examples.context_lengths[indices] if contexts_only else examples.lengths[indices] - 1
     rows = max(1, lengths.sum() // max(lengths.max(), SHORTEST_ROW))
     width = math.ceil(lengths.sum() / rows)
     while (places := _first_fit(lengths, rows, width)) is None:
@@ -49,12 +49,6 @@ def _first_fit(lengths: np.ndarray, rows: int, width: int) -> np.ndarray | None:
         places[owner] = roomy[0], filled[roomy[0]]
         filled[roomy[0]] += lengths[owner]
     return places
-
-
-def align_contexts(examples: Examples, indices: np.ndarray) -> Packed:
-    """Give each context a row for decoding, padded on the left so that all end together."""
-    lengths = examples.context_lengths[indices]
-    return _lay_out(examples, indices, lengths, np.stack([np.arange(len(indices)), lengths.max() - lengths], axis=1))
 
 
 def _lay_out(examples: Examples, indices: np.ndarray, lengths: np.ndarray, places: np.ndarray) -> Packed:

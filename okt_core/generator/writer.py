@@ -12,7 +12,7 @@ from okt_core.generator.course import course_texts
 from okt_core.generator.decoding import write_greedy, write_samples
 from okt_core.generator.model import Generator
 from okt_core.logs.schema import content_hash
-from okt_core.training.batches import chunks
+from okt_core.training.batches import by_length
 from okt_core.training.device import pick_device
 
 SCORED_AT_ONCE = 32
@@ -48,7 +48,7 @@ class Writer:
         generator = self.generator
         examples = generator.encode(course_texts(generator, rows, problems, at))
         everything, nats = np.arange(len(examples)), np.empty(len(examples))
-        for chosen in chunks(everything, SCORED_AT_ONCE):
+        for chosen in by_length(examples.lengths, SCORED_AT_ONCE):
             own_states = torch.from_numpy(states[at[chosen]]).to(generator.device)
             nats[chosen] = generator(examples, chosen, own_states).cpu().numpy()
         sizes = [generator.vocabulary.byte_lengths[examples.target(index)].sum() for index in range(len(examples))]
