@@ -15,7 +15,9 @@ from okt_core.errors import OktError
 from okt_core.logs.cells.columns import Names, find_roles, plain
 from okt_core.logs.readers.sources import File, open_zip
 
-KINDS = {".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".sql table"}
+XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+WORKBOOKS = {".xlsx", ".xls", ".ods"}
+KINDS = {*WORKBOOKS, ".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".sql table"}
 SEPARATORS = ",\t;|"
 TITLE_ROWS = 20  # how far down the headings may be
 
@@ -28,7 +30,7 @@ def read_table(file: File, names: Names, encoding: str) -> pl.DataFrame:
     try:
         if file.kind == ".parquet":
             return as_text(pl.read_parquet(data))
-        if file.kind == ".xlsx":
+        if file.kind in WORKBOOKS:
             return _read_workbook(data, names, file.path)
         data = decode(data, encoding, file.path).encode()
         if file.kind == ".json" and data.lstrip().startswith(b"["):
@@ -86,7 +88,8 @@ def _read_json_lines(data: bytes, path: Path) -> pl.DataFrame:
 
 
 def _read_workbook(data: bytes, names: Names, path: Path) -> pl.DataFrame:
-    open_zip(io.BytesIO(data), path).close()
+    if not data.startswith(XLS_SIGNATURE):  # the others are zips, whose size must be checked
+        open_zip(io.BytesIO(data), path).close()
     book = fastexcel.read_excel(data)
     sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
     grids = [sheet.to_polars().fill_null("") for sheet in sheets]

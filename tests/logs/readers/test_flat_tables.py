@@ -1,5 +1,6 @@
 import gzip
 from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -20,6 +21,7 @@ TABLE = pl.DataFrame(
         "code": ['say("é, x");\r\n}', "NA", "  y;"],
     }
 )
+SAVED = Path(__file__).parents[2] / "fixtures"  # TABLE, in formats that polars does not write
 WRITERS = {
     "csv": TABLE.write_csv,
     "tsv": lambda path: TABLE.write_csv(path, separator="\t"),
@@ -27,6 +29,7 @@ WRITERS = {
     "titled.csv": lambda path: path.write_bytes(b"Autograder export\n\n" + TABLE.write_csv().encode() + b",,,,\n\n"),
     "csv.gz": lambda path: path.write_bytes(gzip.compress(TABLE.write_csv().encode())),
     "xlsx": TABLE.write_excel,
+    **{kind: (SAVED / f"table.{kind}").copy for kind in ("xls", "ods")},
     "parquet": TABLE.write_parquet,
     "jsonl": TABLE.write_ndjson,
     "jsonl.gz": lambda path: path.write_bytes(gzip.compress(TABLE.write_ndjson().encode())),
@@ -50,7 +53,7 @@ def with_column(heading, values, other):
 @pytest.mark.parametrize("kind", WRITERS)
 def test_every_format_gives_the_same_log(kind, tmp_path):
     WRITERS[kind](tmp_path / f"log.{kind}")
-    log = read_log(LogSettings(path=tmp_path / f"log.{kind}"))
+    log = read_log(LogSettings(path=tmp_path))
     assert (log.submissions.schema, log.problems.schema, log.set_aside.schema) == (SUBMISSIONS, PROBLEMS, SET_ASIDE)
     assert log.submissions.select("student_id", "step", "attempt", "time", "score", "correct", "code").rows() == [
         ("007", 0, 1, datetime(2024, 3, 4, 9, 15), 0.5, False, "  y;"),
