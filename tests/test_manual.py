@@ -1,14 +1,19 @@
-"""The snippets of the researcher's pages."""
+"""The snippets of the researcher's pages, and every page's links."""
 
 import re
+import runpy
+import shlex
+import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 import pytest
+from typer.core import TyperCommand
 
 import okt_core as okt
 from okt_core import api, layout
 from okt_core.logs.schema import Log
-from tests.manual import DOCS, shown
+from tests.manual import DOCS, PAGES, shown
 from tests.tiny import TINY
 
 
@@ -32,7 +37,7 @@ def test_the_first_example_with_the_manuals_own_tracer(export, monkeypatch):
     assert okt.load("model", tracer="own_tracer:GRU").predict_next(names["log"]).equals(names["forecasts"])
 
 
-@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_a_page_and_a_heading_of_it(page):
     for file, _, heading in (link.partition("#") for link in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())):
         target = page.parent / file if file else page
@@ -40,3 +45,25 @@ def test_links_lead_to_a_page_and_a_heading_of_it(page):
         if heading:
             titles = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
             assert heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
+
+
+BENCHMARKS = [
+    command
+    for page in PAGES
+    for command in re.findall(r"python -m (benchmarks\.[^`\n]+)", page.read_text())
+    if " " in command
+]
+
+
+@pytest.mark.parametrize("command", BENCHMARKS)
+def test_a_benchmark_takes_the_arguments_that_the_manual_gives_it(command, monkeypatch):
+    """They need real logs, so each is stopped once it has read its arguments."""
+    module, *arguments = shlex.split(command)
+    parse = ArgumentParser.parse_known_args
+    monkeypatch.setattr(sys, "argv", [module, *arguments])
+    monkeypatch.setattr(ArgumentParser, "parse_known_args", lambda parser, *_: sys.exit(parse(parser)[1]))
+    monkeypatch.setattr(TyperCommand, "invoke", lambda *_: sys.exit([]))
+    with pytest.raises(SystemExit) as stopped:
+        runpy.run_path(f"{DOCS.parent / module.replace('.', '/')}.py", run_name="__main__")
+    for_init = arguments[arguments.index("--data") :] if "--data" in arguments else []
+    assert stopped.value.code == for_init

@@ -1,10 +1,12 @@
-"""docs/commands.md against the commands themselves."""
+"""The manual against the commands themselves."""
 
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import polars as pl
+import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
@@ -12,7 +14,7 @@ from flows.cli import app
 from okt_core import layout
 from okt_core.files import read_json
 from okt_core.params import load_params
-from tests.manual import DOCS, shown
+from tests.manual import DOCS, PAGES, blocks, shown
 
 
 def options_of(command, name="okt"):
@@ -41,3 +43,22 @@ def test_its_examples_run(trained, tmp_path, monkeypatch):
     assert load_params(tmp_path / "cs1" / layout.PARAMS).log.max_score == 20
     assert len(pl.read_csv("next.csv")) == 20
     assert read_json(tmp_path / "scores/metrics.json")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "okt init" in "".join(blocks(page))], ids=lambda page: page.name
+)
+def test_each_pages_way_to_start_makes_a_workspace(page, trained, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path / "dvc"))
+    rows = pl.read_parquet(trained / layout.SEQUENCES)
+    student = "Login" if page.stem == "commands" else "student"
+    rows.select("problem_id", "time", "score", "code", **{student: "student_id"}).write_csv("export.csv")
+    shutil.copy(trained / layout.SIMULATED / "prompts.csv", "prompts.csv")
+    shutil.make_archive("S19_All_Release_2_10_22", "zip", trained / layout.SIMULATED)
+
+    (command,) = re.findall(r"okt (init [^&\n]+)", "".join(blocks(page)))
+    arguments = shlex.split(command)
+    assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0
+    assert bool(load_params(Path(arguments[1]) / layout.PARAMS).simulate) == ("--data" not in arguments)

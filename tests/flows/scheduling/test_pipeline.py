@@ -305,3 +305,7 @@ def test_the_real_pipeline_runs_on_two_workers_and_publishes_embeddings(lab, ser
     assert not any(student in shared for student in students)
     snippet = shown("embeddings", "identify", {"/srv/cs1": str(folder), "main": "okt-latest"})
     assert students[0] in lab.run(colleague, sys.executable, "-c", snippet + "print(set(named['student_id']))")
+
+    lab.follow(folder, "trajectories", "dvc repro")
+    assert (folder / "data/trajectories/metrics.json").exists()
+    assert "akt" in lab.follow(folder, "python", "dvc exp")
