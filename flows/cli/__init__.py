@@ -1,6 +1,5 @@
 """The `okt` command. Its imports are lazy, so that `okt --help` is instant."""
 
-import atexit
 import gc
 import sys
 
@@ -27,7 +26,6 @@ app.add_typer(embeddings.app, name="embeddings")
 def main() -> None:
     prepare_environment()
     gc.set_threshold(GC_THRESHOLD)
-    atexit.register(gc.freeze)  # or the last collection walks through all of torch
     try:
         app()
     except (OktError, OSError) as error:
