@@ -66,18 +66,18 @@ class Fitted:
 
 @cache
 def feature_names() -> list[str]:
-    """This release's, found by computing them for a resubmission in a class of two."""
+    """This release's, found by computing them for two attempts in a class of two."""
     rows = pl.DataFrame({"classmate": [0, 0, 1], "step": [0, 1, 0], "attempt": [1, 2, 1]}).with_columns(
         cohort=pl.lit(""), problem_id=pl.lit(""), code=pl.lit("x"), score=0.0, correct=False, parsed=True
     )
     rows = pl.concat([SUBMISSIONS.to_frame(), rows.with_columns(student_id="classmate")], how="diagonal_relaxed")
     index = Index(as_answers(rows, pool_size=2), "python")
-    (situation,) = situations(index, index.answers, np.array([1]))
+    first, edit = situations(index, index.answers, np.arange(2))
     groups = {
-        "answers": answer_features(situation),
-        "terms": term_features(situation, np.ones(len(rows)))[1],
-        "neighbours": neighbour_features(situation),
-        "tests": failure_features(situation),
+        "answers": answer_features(first) | answer_features(edit),
+        "terms": term_features(first, np.ones(len(rows)))[1] | term_features(edit, np.ones(len(rows)))[1],
+        "neighbours": neighbour_features(edit),
+        "tests": failure_features(edit),
         "record": record_features(index.answers, index.answers, index.answers).columns,
     }
     return [f"{group}.{name}" for group, names in groups.items() for name in names]

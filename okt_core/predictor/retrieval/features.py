@@ -1,10 +1,12 @@
 """The rankers' inputs: about each of a pool's answers, and about each term that the next program might have."""
 
+from itertools import product
+
 import numpy as np
 
 from okt_core.predictor.retrieval.pool import RARE
-from okt_core.predictor.retrieval.programs import KINDS, kinds_of, locate
-from okt_core.predictor.retrieval.situations import Situation
+from okt_core.predictor.retrieval.programs import KINDS, SHARES, kinds_of, locate
+from okt_core.predictor.retrieval.situations import VIEWS, Situation
 from okt_core.predictor.scorers import Features, logit, named
 
 
@@ -33,8 +35,7 @@ def last_attempt_features(situation: Situation) -> Features:
 def answer_features(situation: Situation) -> Features:
     """For each of the pool's answers, what suggests that the student will write something like it."""
     pool, others = situation.pool, situation.others
-    measures = np.array([pool.centrality, np.log1p(pool.sizes[:, 0])])
-    measures -= (measures @ others / others.sum())[:, None]
+    measures = _centred(np.array([pool.centrality, np.log1p(pool.sizes[:, 0])]), situation)
     features = {
         **situation.profile.likeness,
         **named("answer", ("centrality", "length"), measures),
@@ -46,11 +47,7 @@ def answer_features(situation: Situation) -> Features:
         **classmates(situation),
     }
     if not situation.attempts:
-        likeness, voters = situation.profile.likeness, others & pool.first
-        authors = np.array([*likeness.values()])
-        votes = (authors - (authors @ others / others.sum())[:, None]) * voters
-        *nearby, count, density = np.vstack([votes, voters, others]).astype(np.float32) @ pool.nearness
-        return features | named("nearby", likeness, nearby / (count + 1)) | {"density": np.log(density + 0.1)}
+        return features | _habits(situation) | _nearby_authors(situation)
     first, last = (situation.attempts[end].similarity for end in (0, -1))
     return features | {
         "to_last": last,
@@ -61,6 +58,31 @@ def answer_features(situation: Situation) -> Features:
         "predecessor_same_outcome": situation.same_outcome[pool.before],
         **last_attempt_features(situation),
     }
+
+
+def _habits(situation: Situation) -> Features:
+    """How far each answer is made of terms that this student writes more often than classmates do."""
+    pool, (used, usual) = situation.pool, situation.profile.usage[:, ::2]
+    habits = np.vstack([(used - usual) / (usual + used + 1), _habit(used, usual)])
+    affinity = (pool.matrix @ (habits * SHARES[kinds_of(pool.terms)]).T).T / (pool.sizes @ SHARES + 20)
+    return named("habits", product(("share", "ratio"), VIEWS[::2]), _centred(affinity, situation))
+
+
+def _nearby_authors(situation: Situation) -> Features:
+    """How like this student the authors of similar answers are. One author's likeness is mostly noise."""
+    likeness, others = situation.profile.likeness, situation.others
+    voters = others & situation.pool.first
+    votes = _centred(np.array([*likeness.values()]), situation) * voters
+    *nearby, count, density = np.vstack([votes, voters, others]).astype(np.float32) @ situation.pool.nearness
+    return named("nearby", likeness, nearby / (count + 1)) | {"density": np.log(density + 0.1)}
+
+
+def _habit(used: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    return np.log((used + 0.2) / (usual + 0.2))
+
+
+def _centred(measures: np.ndarray, situation: Situation) -> np.ndarray:
+    return measures - (measures @ situation.others / situation.others.sum())[:, None]
 
 
 def term_features(situation: Situation, weights: np.ndarray) -> tuple[np.ndarray, Features]:
@@ -90,4 +112,7 @@ def term_features(situation: Situation, weights: np.ndarray) -> tuple[np.ndarray
         held = [locate(attempt.program.terms, terms)[1] for attempt in recent]
         features |= named("in", ("last", "second_last", "third_last", "first"), held)
         features |= last_attempt_features(situation) | {"last_to_likely": weights @ attempts[-1].similarity}
+    else:
+        used, usual = situation.profile.usage[..., places]
+        features |= named("used", VIEWS, np.log1p(used)) | named("habit", VIEWS, _habit(used, usual))
     return terms, features

@@ -25,7 +25,7 @@ class Index:
         self.authors: dict[int | None, int] = dict(self.answers["classmate", "author"].unique().iter_rows())
         self.language = language
         self._pools: dict[tuple[str, bool], Pool] = {}
-        self.relatedness = cache(self._relatedness)
+        self.relatedness, self.usual = cache(self._relatedness), cache(self._usual)
 
     def __reduce__(self) -> tuple:
         """A worker is sent the answers alone, and builds its own pools."""
@@ -54,6 +54,12 @@ class Index:
         return float(
             2 * np.minimum(rates[found], other_rates[places[found]]).sum() / (rates.sum() + other_rates.sum() + 1)
         )
+
+    def _usual(self, other: str, problem: str) -> tuple[np.ndarray, np.ndarray]:
+        """Which of a problem's terms are common in first answers to another, and their rates there."""
+        terms, rates = self.pool(other, firsts=True).common
+        places, found = locate(self.pool(problem).terms, terms)
+        return places[found], rates[found]
 
     @cached_property
     def layout_habits(self) -> Habits:

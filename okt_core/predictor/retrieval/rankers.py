@@ -14,7 +14,8 @@ from okt_core.predictor.scorers import Scorers
 
 EXAMPLES = 60  # of the likeliest answers, with which a first attempt's finalists are aligned
 REWRITTEN = 0.25  # how far a resubmission's expected size moves from the last attempt's toward the classmates'
-EDIT_RECALL = 2  # at 1 few changes are foreseen, and at 3 they are less like the real program than a copy is
+# Recall's weight beside precision's. At 1, first attempts come out short, and few changes are foreseen.
+RECALL = {"first": 1.3, "edit": 2}
 
 
 def weigh(scorers: Scorers, situation: Situation) -> np.ndarray:
@@ -26,14 +27,15 @@ def weigh(scorers: Scorers, situation: Situation) -> np.ndarray:
 def expect(scorers: Scorers, situation: Situation) -> Expectation:
     weights = weigh(scorers, situation)
     terms, features = term_features(situation, weights)
-    expected = Expectation(terms, expit(scorers[f"{situation.kind}.terms"](features)), weights @ situation.pool.sizes)
+    chances = expit(scorers[f"{situation.kind}.terms"](features))
+    expected = Expectation(terms, chances, weights @ situation.pool.sizes, RECALL[situation.kind])
     if not situation.attempts:
         examples: dict[Program, float] = defaultdict(float)
         for at in np.argsort(-weights, kind="stable")[:EXAMPLES]:
             examples[situation.pool.programs[at]] += weights[at]
         return replace(expected, examples=examples)
     sizes = REWRITTEN * expected.sizes + (1 - REWRITTEN) * situation.attempts[-1].program.sizes
-    return replace(expected, sizes=sizes, recall_weight=EDIT_RECALL)
+    return replace(expected, sizes=sizes)
 
 
 def can_rank(scorers: Scorers, situation: Situation) -> bool:

@@ -11,7 +11,7 @@ import polars as pl
 
 from okt_core.predictor.retrieval.index import NOBODY, Index
 from okt_core.predictor.retrieval.pool import Pool
-from okt_core.predictor.retrieval.programs import Program, read_program
+from okt_core.predictor.retrieval.programs import Program, locate, read_program
 from okt_core.predictor.scorers import Features, named
 
 REMEMBERED_EXERCISES = 24
@@ -86,6 +86,17 @@ class Profile:
         )
         means = np.tensordot(self.views, each, 1)[..., self.index.pool(self.problem).authors]
         return named("author", product(VIEWS, MEASURES), np.concat(means))
+
+    @cached_property
+    def usage(self) -> np.ndarray:
+        """How often the student wrote each of the problem's terms, and a typical classmate did: (2, VIEWS, terms)."""
+        terms = self.index.pool(self.problem).terms
+        usage = np.zeros((2, len(self.firsts), len(terms)), np.float32)
+        for used, usual, first in zip(*usage, self.firsts, strict=True):
+            places, found = locate(terms, first.program.terms)
+            columns, rates = self.index.usual(first.row["problem_id"], self.problem)
+            used[places[found]], usual[columns] = 1, rates
+        return (len(self.firsts) + 1) * self.views @ usage
 
 
 @dataclass(frozen=True, eq=False)
