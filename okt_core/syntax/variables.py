@@ -1,6 +1,7 @@
 """Which tokens name variables, judged from their neighbours so that broken code works too."""
 
 import keyword
+from collections.abc import Sequence
 
 _JAVA_AND_C = (
     "boolean break byte case catch char const default do double enum extends false final float instanceof int long "
@@ -15,7 +16,7 @@ def is_name(token: str) -> bool:
     return token.isidentifier() and token not in RESERVED
 
 
-def variable_positions(tokens: list[str]) -> list[int]:
+def variable_positions(tokens: Sequence[str]) -> list[int]:
     """Names that are not called, not members, and not capitalised as types and constants are."""
     padded = ["", *tokens, ""]
     return [

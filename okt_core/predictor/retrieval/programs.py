@@ -1,5 +1,6 @@
 """A program as a set of terms that layout cannot change: n-grams of its words, and of their sorts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Self
@@ -112,7 +113,7 @@ def _hashes(word: str) -> bytes:
     return np.array([crc32(each.encode(errors="replace")) for each in (word, sort)], np.uint32).tobytes()
 
 
-def _variable_uses(tokens: list[str]) -> list[int]:
+def _variable_uses(tokens: Sequence[str]) -> list[int]:
     """Each read and each write, with variables numbered as they appear, so that their names do not matter."""
     numbers: dict[str, int] = {}
     return [

@@ -51,10 +51,9 @@ class Attempt:
         centred, sharp = near - near.sum() / count, np.exp(SHARPNESS * near)
         broad = centred / (np.sqrt(centred @ centred / count) + 0.01)
         likeness[:, pool.authors[peers]] = broad, np.log((1 + sharp * count / sharp.sum()) / 2)
-        margins = (self.row["correct"], self.row["score"], np.log1p(self.program.sizes[0])) - np.array(
-            [pool.correct, pool.scores, np.log1p(pool.sizes[:, 0])]
-        ) @ peers / count
-        return likeness, np.array([*margins, near.max() > 0.99])
+        own = self.row["correct"], self.row["score"], np.log1p(self.program.sizes[0])
+        usual = np.array([pool.correct, pool.scores, np.log1p(pool.sizes[:, 0])]) @ peers / count
+        return likeness, np.array([*(own - usual), near.max() > 0.99])
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +80,8 @@ class Profile:
     @cached_property
     def likeness(self) -> Features:
         """To the author of each of the problem's answers."""
-        each = np.reshape(
-            [first.among_firsts[0] for first in self.firsts], (-1, len(MEASURES), len(self.index.authors))
-        )
+        shape = len(self.firsts), len(MEASURES), len(self.index.authors)
+        each = np.reshape([first.among_firsts[0] for first in self.firsts], shape)
         means = np.tensordot(self.views, each, 1)[..., self.index.pool(self.problem).authors]
         return named("author", product(VIEWS, MEASURES), np.concat(means))
 
