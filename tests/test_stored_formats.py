@@ -42,6 +42,7 @@ def test_a_read_only_model_of_format_1_opens_whole_and_saves_as_format_2(tmp_pat
     now, then = predictions(predictor, log), pl.read_parquet(FORMAT_1 / "predictions.parquet")
     assert_frame_equal(now["student_id", "step", "nats"], then["student_id", "step", "nats"], rel_tol=1e-3)
     assert np.corrcoef(now["p_correct"], then["p_correct"])[0, 1] > 0.7
+    assert (now["predicted_code"] == then["predicted_code"]).mean() > 0.6
     assert np.mean([*map(similarity, now["predicted_code"], then["predicted_code"], strict=True)]) > 0.85
 
     names = {"loaded": predictor, "new": tmp_path / "new"}  # opening it again would fit the rankers again

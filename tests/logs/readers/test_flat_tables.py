@@ -51,9 +51,10 @@ def with_column(heading, values, other):
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-def test_every_format_gives_the_same_log(kind, tmp_path):
+@pytest.mark.parametrize("by_folder", [False, True])
+def test_every_format_gives_the_same_log(kind, by_folder, tmp_path):
     WRITERS[kind](tmp_path / f"log.{kind}")
-    log = read_log(LogSettings(path=tmp_path))
+    log = read_log(LogSettings(path=tmp_path if by_folder else tmp_path / f"log.{kind}"))
     assert (log.submissions.schema, log.problems.schema, log.set_aside.schema) == (SUBMISSIONS, PROBLEMS, SET_ASIDE)
     assert log.submissions.select("student_id", "step", "attempt", "time", "score", "correct", "code").rows() == [
         ("007", 0, 1, datetime(2024, 3, 4, 9, 15), 0.5, False, "  y;"),
