@@ -1,8 +1,6 @@
 """The examples in docs/input.md and docs/splits.md."""
 
-import re
 import shlex
-from pathlib import Path
 
 import polars as pl
 from typer.testing import CliRunner
@@ -12,18 +10,13 @@ from okt_core.logs.reading import read_log
 from okt_core.logs.roster import read_assigned
 from okt_core.logs.settings import LogSettings
 from tests.logs.files import write
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, kind):
-    return re.findall(rf"(?s)```{kind}\n(.*?)```", (DOCS / page).read_text())
+from tests.manual import shown
 
 
 def test_the_table_the_prompts_and_the_command(tmp_path, monkeypatch):
-    table, prompts = blocks("input.md", "csv")
+    table, prompts = shown("input", "code"), shown("input", "concepts")
     monkeypatch.chdir(write(tmp_path, {"export.csv": table, "problems.csv": prompts}))
-    [command] = blocks("input.md", "sh")
+    command = shown("input", "okt check")
     assert "out of 20" in CliRunner().invoke(app, shlex.split(command)[1:], catch_exceptions=False).stdout
     log = read_log("export.csv", max_score=20)
     assert log.submissions["score"].to_list() == [0.5, 1]
@@ -31,6 +24,6 @@ def test_the_table_the_prompts_and_the_command(tmp_path, monkeypatch):
 
 
 def test_the_split_file(tmp_path):
-    [table] = blocks("splits.md", "csv")
+    table = shown("splits", "validation")
     settings = LogSettings(split_file=write(tmp_path, {"split.csv": table}) / "split.csv")
     assert read_assigned(settings, pl.Series(["007"]))["split"].to_list() == ["train", "validation", "test"]

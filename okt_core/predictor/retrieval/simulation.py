@@ -33,11 +33,12 @@ def simulate_class(pool: Pool, size: int, language: Language, rng: np.random.Gen
 
 def _variant(pool: Pool, at: int, taken: set[tuple[str, ...]], language: Language, rng: np.random.Generator) -> Program:
     host = pool.programs[at].uncommented
+    variables = _variables(host)
     nearest = np.argsort(-pool.similarity(host) * (pool.correct == pool.correct[at]), kind="stable")[:DONORS]
     for donor in rng.permutation(nearest):
         for lexed in splices(host.lexed, pool.programs[donor].uncommented.lexed):
             variant = Program.of(lexed, language)
-            if variant.words not in taken and _variables(variant) == _variables(host) and variant.parses:
+            if variant.words not in taken and _variables(variant) == variables and variant.parses:
                 return variant
     return host
 
