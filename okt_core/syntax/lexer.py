@@ -42,7 +42,7 @@ def strip_comments(code: str, language: Language) -> str:
 
 
 def words(code: str, language: Language) -> tuple[str, ...]:
-    """Nearly the tokens, in a tenth of the time: good enough to compare programs by, but not to rewrite one."""
+    """Nearly the tokens, with no parser: good enough to compare programs by, but not to rewrite one."""
     return tuple(filter(None, _word_pattern(language).findall(code)))
 
 
