@@ -43,14 +43,15 @@ class AuthorsRecipe:
         """One pass, in the order given."""
         self.gpt.train()
         for start in range(0, len(submissions), BATCH_SIZE):
-            batch = submissions[start : start + BATCH_SIZE]
-            tokens = self._padded([[*each.prompt, self.end, *each.code, self.end] for each in batch])
-            labels = self._padded([[IGNORED] * (len(each.prompt) + 1) + [*each.code, self.end] for each in batch])
-            embeddings = self._embed(tokens.clamp(min=0), batch)
-            self.gpt(inputs_embeds=embeddings, attention_mask=tokens != IGNORED, labels=labels).loss.backward()
+            self._loss(submissions[start : start + BATCH_SIZE]).backward()
             for optimizer in self.optimizers:
                 optimizer.step()
                 optimizer.zero_grad()
+
+    @torch.no_grad()
+    def nats(self, submissions: Sequence[Submission]) -> float:
+        self.gpt.eval()
+        return sum(float(self._loss([each])) * (len(each.code) + 1) for each in submissions)
 
     @torch.no_grad()
     def decode(self, submissions: Sequence[Submission]) -> list[list[int]]:
@@ -67,6 +68,13 @@ class AuthorsRecipe:
                 tokens.append(int(logits[0, -1].argmax()))
             programs.append(tokens)
         return programs
+
+    def _loss(self, batch: Sequence[Submission]) -> Tensor:
+        """The mean over the programs' tokens and end markers."""
+        tokens = self._padded([[*each.prompt, self.end, *each.code, self.end] for each in batch])
+        labels = self._padded([[IGNORED] * (len(each.prompt) + 1) + [*each.code, self.end] for each in batch])
+        embeddings = self._embed(tokens.clamp(min=0), batch)
+        return self.gpt(inputs_embeds=embeddings, attention_mask=tokens != IGNORED, labels=labels).loss
 
     def _padded(self, sequences: list[list[int]]) -> Tensor:
         return pad_sequence([torch.tensor(each) for each in sequences], True, IGNORED).to(self.device)

@@ -6,39 +6,27 @@ docs/speed.md gives the method.
 """
 
 import argparse
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, get_args
 
 import numpy as np
-import polars as pl
 import torch
-from transformers import AutoConfig, AutoTokenizer, GPT2Config
+from transformers import GPT2Config
 
-from benchmarks.authors_recipe import AuthorsRecipe, Submission
+from benchmarks.authors_recipe import AuthorsRecipe
+from benchmarks.okt_recipe import OktRecipe
 from benchmarks.random_gpt2 import write_random_gpt2
-from okt_core.generator.course import Part, learn_vocabulary, training_examples
-from okt_core.generator.decoding import Choose, likeliest, write
-from okt_core.generator.examples import Examples
-from okt_core.generator.joint import JointData, train_jointly
-from okt_core.generator.settings import GeneratorSettings, JointSettings, Tokens
-from okt_core.generator.starting import new_generator
+from benchmarks.workload import CODE_SIZE, GPT2, PROMPT_SIZE, Work, hold_out, prepare, seconds
+from okt_core.generator.settings import Tokens
 from okt_core.logs.reading import read_log
 from okt_core.logs.schema import Log
 from okt_core.logs.settings import LogSettings, SimulationSettings
 from okt_core.logs.simulation.course import write_course
-from okt_core.tracers.inputs import fit_course, problem_index, to_histories
-from okt_core.tracers.knowledge import KnowledgeModel
-from okt_core.tracers.settings import TracerSettings
-from okt_core.training.device import autocast, move, pick_device
+from okt_core.training.device import autocast, pick_device
+from okt_core.training.settings import TrainingSettings
 
-GPT2 = "openai-community/gpt2"
-PROMPT_SIZE, CODE_SIZE, SEQUENCE_LENGTH = 768, 200, 200  # the paper's
-MOST_PROMPT_TOKENS, MOST_CODE_TOKENS = 400, 400  # in GPT-2's tokens; the authors' decoding stops at 400
 EPOCHS = 2  # of this project's training, so that it too takes more than one step
 
 
@@ -58,60 +46,6 @@ class Result(NamedTuple):
     training: float  # submissions a second
     decoding: float
     useful_flops: float | None = None  # a second, in training
-
-
-@dataclass(frozen=True)
-class Work:
-    """What both sides are timed on. Vectors are random, as their values do not change the time."""
-
-    known: pl.DataFrame  # the students that vocabularies are learned from
-    rows: pl.DataFrame  # the others
-    problems: pl.DataFrame
-    prompt_vectors: np.ndarray
-    code_vectors: np.ndarray
-    submissions: list[Submission]  # `rows`, for the authors' recipe
-    by_length: np.ndarray  # the rows that neither side would cut, shortest first
-
-    def spread(self, count: int) -> np.ndarray:
-        """Rows at evenly spaced quantiles of length, so that a few stand for all."""
-        count = min(count, len(self.by_length))
-        return np.sort(self.by_length[((np.arange(count) + 0.5) * len(self.by_length) / count).astype(int)])
-
-
-def hold_out(log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
-    rows = log.submissions.with_columns(parsed=True, sequence=pl.col("step") // SEQUENCE_LENGTH)
-    timed = pl.col("student_id").rle_id() % 5 == 0
-    return rows.filter(~timed), rows.filter(timed)
-
-
-def prepare(log: Log, backbone: str) -> Work:
-    known, rows = hold_out(log)
-    rng, tokenizer = np.random.default_rng(0), AutoTokenizer.from_pretrained(backbone)
-    prompt_vectors = rng.standard_normal((len(log.problems), PROMPT_SIZE), np.float32)
-    code_vectors = rng.standard_normal((len(rows), CODE_SIZE), np.float32)
-    problem = problem_index(rows, log.problems)
-    inputs = torch.from_numpy(np.hstack([prompt_vectors[problem], code_vectors]))
-    prompts, codes = (
-        tokenizer(texts.to_list(), verbose=False)["input_ids"] for texts in (log.problems["prompt"], rows["code"])
-    )
-    places = rows.select(pl.col("step") % SEQUENCE_LENGTH, pl.len().over("student_id", "sequence")).iter_rows()
-    submissions = [
-        Submission(prompts[problem[row]], codes[row], inputs[row - step : row - step + steps], step)
-        for row, (step, steps) in enumerate(places)
-    ]
-    lengths = np.array([(len(each.prompt), len(each.code)) for each in submissions])
-    uncut = np.flatnonzero((lengths < (MOST_PROMPT_TOKENS, MOST_CODE_TOKENS)).all(axis=1))
-    by_length = uncut[np.argsort(lengths[uncut].sum(axis=1), kind="stable")]
-    return Work(known, rows, log.problems, prompt_vectors, code_vectors, submissions, by_length)
-
-
-def seconds(job: Callable[[], object]) -> float:
-    wait = torch.cuda.synchronize if torch.cuda.is_available() else torch.cpu.synchronize
-    wait()
-    started = time.perf_counter()
-    job()
-    wait()
-    return time.perf_counter() - started
 
 
 def matrix_rate(size: int) -> float:
@@ -137,59 +71,18 @@ def time_authors(work: Work, backbone: str, sizes: Sizes) -> Result:
     return Result("authors' recipe", float(tokens), training, float(decoding))
 
 
-def as_written(examples: Examples, indices: np.ndarray) -> Choose:
-    """Do the work of choosing greedily, but then write the real submission, so that it has the real length."""
-    targets = [torch.tensor(examples.target(index).tolist()) for index in indices]
-    real = torch.nn.utils.rnn.pad_sequence(targets, batch_first=True).to(pick_device())
-    return lambda logits, at, steps: likeliest(logits, at, steps).copy_(real[at, steps.clamp(max=real.shape[1] - 1)])
-
-
 def time_project(work: Work, backbone: str, sizes: Sizes, tokens: Tokens) -> Result:
-    settings = GeneratorSettings(
-        backbone=backbone,
-        tokens=tokens,
-        prompt_tokens=MOST_PROMPT_TOKENS,
-        history_tokens=0,
-        edits=False,
-        vocabulary_size=4000,
-        code_tokens=MOST_CODE_TOKENS,
-    )
-    generator = new_generator(learn_vocabulary(work.known, work.problems, settings, None), settings, None)
-    tracer = TracerSettings(inputs=("code",), code_size=0, size=AutoConfig.from_pretrained(backbone).hidden_size)
-    inputs = work.rows, work.problems, work.prompt_vectors, work.code_vectors
-    course = fit_course(*inputs, tracer)
-    histories = to_histories(*inputs, course, cut=True)
-    knowledge = KnowledgeModel(tracer, course, histories.prompt_size, histories.response_size)
-
-    def data(rows: np.ndarray) -> JointData:
-        return JointData(histories, rows, rows, training_examples(generator, Part(work.rows, rows), work.problems))
-
-    def train(on: JointData, epochs: int) -> None:
-        joint = JointSettings(
-            tracer_learning_rate=1e-5, training=replace(JointSettings().training, epochs=epochs, learning_rate=1e-5)
-        )
-        train_jointly(knowledge, generator, on, data(on.rows[:0]), joint, seed=0)
-
-    @torch.no_grad()
-    def decode(on: JointData) -> None:
-        states = knowledge.trace(move(histories.batch(on.rows), pick_device())).states
-        write(generator, on.examples, states, 1, partial(as_written, on.examples))
-
-    trained, decoded, warm_up = (
-        data(work.spread(sizes.trained)),
-        data(work.spread(sizes.decoded)),
-        data(work.by_length[:1]),
-    )
-    if trained.examples.cut.any() or decoded.examples.cut.any():
-        raise RuntimeError("A submission was cut, so the two sides would not do the same work.")
-    train(warm_up, 1)
-    decode(warm_up)
-    epoch = seconds(lambda: train(trained, EPOCHS)) / EPOCHS
-    decoding = len(decoded.rows) / seconds(lambda: decode(decoded))
+    recipe = OktRecipe(work, backbone, tokens)
+    trained, decoded, warm_up = map(recipe.data, [*map(work.spread, sizes[:2]), work.by_length[:1]])
+    training = TrainingSettings(epochs=EPOCHS, batch_size=16, learning_rate=1e-5)
+    recipe.train(warm_up, replace(training, epochs=1))
+    recipe.decode(warm_up)
+    epoch = seconds(lambda: recipe.train(trained, training)) / EPOCHS
+    decoding = len(decoded.rows) / seconds(lambda: recipe.decode(decoded))
 
     # Six operations for each weight and token. Padding, attention and the tracer count for nothing.
-    body = generator.backbone.num_parameters(exclude_embeddings=True)
-    head = generator.backbone.get_output_embeddings().weight.numel()
+    body = recipe.generator.backbone.num_parameters(exclude_embeddings=True)
+    head = recipe.generator.backbone.get_output_embeddings().weight.numel()
     examples = trained.examples
     useful = 6.0 * (
         body * int((examples.lengths - 1).sum()) + head * int((examples.lengths - examples.context_lengths).sum())
