@@ -38,7 +38,8 @@ def lex(code: str, language: Language, keep_comments: bool = False) -> Lexed:
 
 
 def strip_comments(code: str, language: Language) -> str:
-    return lex(code, language).text().lstrip("\n")
+    has_none = language in ("java", "c", "cpp") and "//" not in code and "/*" not in code
+    return (code.rstrip() if has_none else lex(code, language).text()).lstrip("\n")
 
 
 def words(code: str, language: Language) -> tuple[str, ...]:

@@ -54,6 +54,7 @@ def test_any_text_comes_back_whole(code, language):
     assert lexed.text() + lexed.tail == code
     assert all(token and token == token.strip() for token in lexed.tokens)
     assert not "".join(lex(code, language).gaps).strip()
+    assert strip_comments(code, language) == lex(code, language).text().lstrip("\n")
     if not set(code) & set("/#\"'"):  # with no comment to hide in, every character is in a token
         assert "".join("".join(lexed.tokens).split()) == "".join(code.split())
 
