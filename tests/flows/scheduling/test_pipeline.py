@@ -1,6 +1,7 @@
 """A real Prefect server, a worker in the workspace, and a second worker in another clone."""
 
 import json
+import re
 import shlex
 import shutil
 import signal
@@ -271,7 +272,7 @@ def test_a_failure_reaches_the_server_without_the_student(lab, server):
     assert "barbara" in (server.folder / ".okt/stages/toy_read.error.txt").read_text()
     contents = server.contents()
     assert "The cause is shown there" in contents
-    assert not any(student in contents for student in ("barbara", "grace", "edsger"))
+    assert not re.search("barbara|grace(?!ful)|edsger", contents)  # Prefect may name a run "graceful-sheep"
 
 
 def test_the_real_pipeline_runs_on_two_workers_and_publishes_embeddings(lab, server):
