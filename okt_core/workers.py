@@ -4,7 +4,9 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from multiprocessing import current_process
 from threading import Thread
 from typing import Any
@@ -39,10 +41,23 @@ def in_workers[Part, Result](
     if _kept:  # this is a worker already
         yield from map(work, parts)
         return
-    workers = max(1, min(workers, len(parts), cpu_count(), MAX_WORKERS))
+    with _executor(max(1, min(workers, len(parts), cpu_count(), MAX_WORKERS))) as executor:
+        yield from executor.map(_work_on, [work] * len(parts), parts)
+
+
+@contextmanager
+def worker_importing(module: str) -> Iterator[Executor]:
+    """One worker, which imports a slow module while the caller gets its work ready."""
+    with _executor(1) as executor:
+        executor.submit(_work_on, lambda name: import_module(name).__name__, module)
+        yield executor
+
+
+@contextmanager
+def _executor(workers: int) -> Iterator[Executor]:
     executor = ProcessPoolExecutor(workers, initializer=end_with, initargs=[os.getpid()], env=ENVIRONMENT)
     try:
-        yield from executor.map(_work_on, [work] * len(parts), parts)
+        yield executor
     finally:
         executor.shutdown(kill_workers=True)
 

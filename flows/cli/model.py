@@ -1,5 +1,6 @@
 """Commands that use a trained model."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,7 @@ lazy from okt_core.evaluation.backtest import backtest as run_backtest
 lazy from okt_core.evaluation.cohort import evaluate_cohort
 lazy from okt_core.predictor.model import Predictor
 lazy from okt_core.syntax.inference import infer_language
+lazy from okt_core.workers import worker_importing
 
 app = Typer()
 
@@ -48,9 +50,13 @@ def predict(
     overrides: Overrides = None,
 ) -> None:
     """Say what each student will submit next."""
-    write = writer_for(out)
-    log = read_for_command(data, prompts, overrides, model)
-    write(Predictor(model, tracer=tracer).predict_next(log, student=student, problem=problem, top=top))
+    # For one student, importing torch takes as long as all the rest.
+    with worker_importing("okt_core.encoders.code") if student else nullcontext() as worker:
+        write = writer_for(out)
+        log = read_for_command(data, prompts, overrides, model)
+        predictor = Predictor(model, tracer=tracer)
+        predictor.networks = replace(predictor.networks, worker=worker)
+        write(predictor.predict_next(log, student=student, problem=problem, top=top))
 
 
 @app.command()

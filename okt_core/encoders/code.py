@@ -17,11 +17,10 @@ from okt_core.logs.schema import content_hash
 from okt_core.settings import Language
 from okt_core.syntax.lexer import strip_comments
 from okt_core.syntax.parsing import parse_programs
-from okt_core.syntax.settings import ParserName, ParsingSettings
+from okt_core.syntax.settings import PARSERS, ParserName, ParsingSettings
 from okt_core.training.batches import chunks
 from okt_core.training.checkpoints import digest
 
-PARSERS = "parsers.json"
 PARSED_AT_ONCE = 50_000
 
 
@@ -41,10 +40,6 @@ class CodeEncoder:
         lexical = [hashlib.sha256(self.lexical.to_bytes()).hexdigest()] if self.lexical else []
         return f"{self.trees.settings.name}-{digest([self.trees.identity, self.language, self.parsers, *lexical])}"
 
-    @property
-    def parsing(self) -> ParsingSettings:
-        return ParsingSettings({self.language: self.parsers})
-
     def cache_file(self, cache: Path) -> Path:
         return cache_file(cache / "code", self.identity)
 
@@ -59,7 +54,7 @@ class CodeEncoder:
         return cached(cache and self.cache_file(cache), keys, self.size, compute)
 
     def compute(self, codes: list[str]) -> np.ndarray:
-        trees = parse_programs(codes, self.language, self.parsing)
+        trees = parse_programs(codes, self.language, ParsingSettings({self.language: self.parsers}))
         parsed = trees["reason"].is_null()
         vectors = np.zeros((len(codes), self.trees.size), np.float32)
         vectors[parsed.to_numpy()] = self.trees.compute(trees.filter(parsed))

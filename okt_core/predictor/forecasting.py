@@ -57,9 +57,9 @@ def by_retrieval(fitted: Fitted, request: Request, settings: PredictorSettings, 
     )
     helped = request.at[(generator > 0) & (settings.top > 0) & (settings.samples > 0)]
     samples = dict(zip(helped.tolist(), request.write(helped, settings.samples), strict=True))
-    traced = request.trace.logits[request.at] if tracer.any() else tracer
     forecasts = retrieve(fitted, request.index, request.rows, request.at, settings.top, samples)
-    for forecast, share, logit in zip(forecasts, tracer, traced, strict=True):
+    for forecast, share, row in zip(forecasts, tracer, request.at, strict=True):
+        logit = request.trace.logits[row] if share else 0  # asked for only now, so that it runs while workers search
         yield forecast._replace(logit=forecast.logit + share * (logit - forecast.logit))
 
 

@@ -128,10 +128,9 @@ class Predictor:
         anonymous = self.predict(blank, request.problems, blank["parsed"], top=1).select(
             own_id="problem_id", anonymous_code="predicted_code", anonymous_p_correct="p_correct"
         )
-        traced = expit(request.trace.logits[request.at], dtype=float)
         return (
             self._answer(request, past, None)
-            .with_columns(tracer_p_correct=traced)
+            .with_columns(tracer_p_correct=expit(request.trace.logits[request.at], dtype=float))
             .hstack([*past.select("correct", "parsed", actual_code="code"), *request.loss(), ids.alias("own_id")])
             .join(anonymous, on="own_id", maintain_order="left")
             .select(*PREDICTIONS)
@@ -202,8 +201,7 @@ class Predictor:
 
     def histories(self, submissions: pl.DataFrame) -> pl.DataFrame:
         """Submissions flagged, filtered and cut as they were in training."""
-        encoder = self.networks.code_encoder
-        parsed = find_parsed(submissions, encoder.language, encoder.parsing)
+        parsed = find_parsed(submissions, self.manifest.language, self.networks.parsing)
         return to_sequences(submissions.with_columns(parsed), self.manifest.split)
 
     def paths(self, log: Log) -> Paths:

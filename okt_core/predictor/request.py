@@ -8,7 +8,7 @@ import polars as pl
 
 from okt_core.predictor.networks import Networks
 from okt_core.predictor.retrieval.index import Index
-lazy from okt_core.tracers.knowledge import Trace
+from okt_core.tracers.trace import Trace
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Literal
 from okt_core.settings import Language, Settings
 
 ParserName = Literal["javalang", "tree-sitter"]
+PARSERS = "parsers.json"  # where a code encoder keeps its language and parsers
 
 
 def _default_parsers() -> dict[Language, list[ParserName]]:

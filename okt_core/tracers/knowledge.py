@@ -8,7 +8,7 @@ trace = model.trace_all(histories)  # arrays, for every row
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -17,20 +17,13 @@ from torch import nn
 from okt_core.tracers.course import Course
 from okt_core.tracers.histories import Histories, HistoryBatch
 from okt_core.tracers.settings import TracerSettings
+from okt_core.tracers.trace import Trace
 from okt_core.tracers.tracer import find_tracer, require_trusted
 from okt_core.training.batches import by_budget
 from okt_core.training.device import device_of, move
 from okt_core.training.weights import load_weights, read_config, save_model
 
 TRACE_STEPS = 4096  # in one batch of `trace_all`
-
-
-class Trace(NamedTuple):
-    """What is known before each row's submission, as tensors or as arrays."""
-
-    states: Any  # (rows, size)
-    logits: Any  # (rows,): the log-odds that it is correct
-    answers: Any  # (rows, answer size): its expected vector, were it a first attempt; see `Course.reduction`
 
 
 class KnowledgeModel(nn.Module):

@@ -1,5 +1,7 @@
 """Several processes under torchrun. With one process, all of this does nothing."""
 
+__lazy_modules__ = ["torch", "torch.distributed"]  # a progress bar asks only for the rank
+
 import atexit
 import os
 from collections.abc import Sequence

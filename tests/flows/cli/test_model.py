@@ -1,8 +1,10 @@
 import shutil
+import subprocess
 import sys
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
 from flows.cli import app
@@ -58,19 +60,31 @@ def test_withdrawals_are_found_from_the_current_folder_the_log_or_the_model(work
     assert count(copy) == 19
 
 
-@pytest.mark.parametrize("command", ["predict", "evaluate"])
-def test_a_tracer_that_is_not_ours_is_imported_only_when_named(workspace, tmp_path, monkeypatch, command):
-    name, config = f"own_{command}:Mine", workspace / layout.MODEL / "joint/knowledge/config.json"
-    (tmp_path / f"own_{command}.py").write_text("from okt_core.tracers.dkt import DKT\nclass Mine(DKT): ...\n")
+def test_one_students_forecast_is_theirs_in_the_class_and_leaves_torch_to_a_worker(trained, tmp_path):
+    arguments = "predict", "--model", trained / layout.MODEL, "--data", trained / layout.SIMULATED, "--out"
+    okt(*arguments, tmp_path / "all.parquet")
+    expected = pl.read_parquet(tmp_path / "all.parquet").filter(pl.col("attempt") > 1).head(1)  # needs no samples
+    program = "import sys, flows.cli; flows.cli.app(standalone_mode=False); sys.exit('torch' in sys.modules)"
+    student = "--student", expected["student_id"].item()
+    subprocess.run([sys.executable, "-c", program, *arguments, tmp_path / "one.parquet", *student], check=True)
+    assert_frame_equal(pl.read_parquet(tmp_path / "one.parquet"), expected, abs_tol=1e-5)
+
+
+@pytest.mark.parametrize(("command", "alone"), [("predict", False), ("predict", True), ("evaluate", False)])
+def test_a_tracer_that_is_not_ours_is_imported_only_when_named(workspace, tmp_path, monkeypatch, command, alone):
+    module = f"own_{command}_{alone}"
+    name, config = f"{module}:Mine", workspace / layout.MODEL / "joint/knowledge/config.json"
+    (tmp_path / f"{module}.py").write_text("from okt_core.tracers.dkt import DKT\nclass Mine(DKT): ...\n")
     monkeypatch.syspath_prepend(tmp_path)
     stored = read_json(config)
     stored["settings"]["name"] = name
     write_json(stored, config)
     out = tmp_path / "out.parquet"
     arguments = command, "--model", workspace / layout.MODEL, "--data", workspace / layout.SIMULATED, "--out", out
+    arguments += ("--student", pl.read_parquet(workspace / layout.PREDICTIONS)["student_id"][0]) * alone
 
     with pytest.raises(OktError, match="--tracer"):
         okt(*arguments)
-    assert f"own_{command}" not in sys.modules and not out.exists()
+    assert module not in sys.modules and not out.exists()
     okt(*arguments, "--tracer", name)
     assert out.exists()
