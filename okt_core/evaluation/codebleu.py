@@ -91,10 +91,6 @@ def codebleu(counts: np.ndarray) -> np.ndarray:
     return np.where(counts[..., PAIRS] > 0, mean, np.nan)
 
 
-def corpus_codebleu(predicted: Sequence[str], actual: Sequence[str], language: Language) -> float:
-    return float(codebleu(CodeBleu([*predicted, *actual], language).counts(predicted, actual).sum(axis=0)))
-
-
 def _bleu(matched: np.ndarray, total: np.ndarray, length: np.ndarray, expected_length: np.ndarray) -> np.ndarray:
     brevity = np.minimum(0, 1 - expected_length / length)
     shares = np.where(matched > 0, matched, SMOOTHING) / total

@@ -7,7 +7,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from tokenize import TokenError
 
@@ -16,7 +16,7 @@ from codebleu.dataflow_match import dfg_function, get_data_flow, normalize_dataf
 from codebleu.parser import remove_comments_and_docstrings
 
 from okt_core.settings import Language
-from okt_core.syntax.grammars import grammar
+from okt_core.syntax.grammars import parse_leniently, parser
 from okt_core.workers import in_workers
 
 MAX_CHARACTERS = 20_000
@@ -34,19 +34,19 @@ def find_structures(codes: Sequence[str], language: Language) -> list[Structure]
 
 
 def _structures(codes: Sequence[str], language: Language) -> list[Structure]:
-    parser = tree_sitter.Parser(grammar(language))
-    return [_structure(code, language, parser) for code in codes]
+    return [_structure(code, language) for code in codes]
 
 
-def _structure(code: str, language: Language, parser: tree_sitter.Parser) -> Structure:
+@lru_cache(maxsize=50_000)  # popular programs come up in every part
+def _structure(code: str, language: Language) -> Structure:
     # The package slices text at byte offsets, so a character outside ASCII would garble the names after it.
     code = re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}", code.strip()[:MAX_CHARACTERS])
     with suppress(TokenError, SyntaxError):  # broken Python keeps its comments, as in the package
         code = remove_comments_and_docstrings(code, language)
-    subtrees, depth, loop_depth = _inner_nodes(parser.parse(code.encode()).root_node)
+    subtrees, depth, loop_depth = _inner_nodes(parse_leniently(code, language))
     if not code or depth > MAX_DEPTH:
         return [], []
-    edges = get_data_flow(code, [parser, dfg_function[language]]) if loop_depth <= MAX_LOOP_DEPTH else []
+    edges = get_data_flow(code, [parser(language), dfg_function[language]]) if loop_depth <= MAX_LOOP_DEPTH else []
     return _hashes(subtrees), _hashes(normalize_dataflow(edges))
 
 

@@ -9,15 +9,10 @@ from okt_core.settings import Language
 
 
 @cache
-def grammar(language: Language) -> tree_sitter.Language:
-    return tree_sitter.Language(import_module(f"tree_sitter_{language}").language())
-
-
-@cache
-def _parser(language: Language) -> tree_sitter.Parser:
-    return tree_sitter.Parser(grammar(language))
+def parser(language: Language) -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(import_module(f"tree_sitter_{language}").language()))
 
 
 def parse_leniently(code: str, language: Language) -> tree_sitter.Node:
     """The root of the concrete tree. Broken code still gives one, with error nodes in it."""
-    return _parser(language).parse(code.encode(errors="replace")).root_node
+    return parser(language).parse(code.encode(errors="replace")).root_node

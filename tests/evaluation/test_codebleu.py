@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import subprocess
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 from okt_core.evaluation import structure
-from okt_core.evaluation.codebleu import PARTS, CodeBleu, codebleu, corpus_codebleu, parts
+from okt_core.evaluation.codebleu import PARTS, CodeBleu, codebleu, parts
+from tests import scoring
+from tests.scoring import corpus_codebleu
 
 PROGRAMS = {
     "java": [
@@ -58,10 +61,7 @@ def test_the_parts_equal_the_packages_for_each_pair_and_for_the_corpus(language)
 
 def test_a_script_with_no_main_guard_gets_one_score_under_any_hash_seed(tmp_path):
     script = tmp_path / "script.py"
-    script.write_text(
-        "from okt_core.evaluation.codebleu import corpus_codebleu\n"
-        f"print(corpus_codebleu([{SUM!r}], [{INDEXED!r}], 'java'))"
-    )
+    script.write_text(inspect.getsource(scoring) + f"print(corpus_codebleu([{SUM!r}], [{INDEXED!r}], 'java'))")
     scores = {float(python(script, hash_seed=seed)) for seed in (1, 2)}
     assert scores == {corpus_codebleu([SUM], [INDEXED], "java")}
 

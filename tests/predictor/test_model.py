@@ -14,7 +14,6 @@ from polars.testing import assert_frame_equal
 from okt_core import layout, workers
 from okt_core.errors import OktError
 from okt_core.evaluation.code_baselines import predict_code
-from okt_core.evaluation.codebleu import corpus_codebleu
 from okt_core.evaluation.cohort import evaluate_cohort
 from okt_core.files import read_json, write_json
 from okt_core.logs.reading import from_frame
@@ -25,6 +24,7 @@ from okt_core.predictor.model import Predictor
 from okt_core.predictor.retrieval.situations import situations
 from okt_core.predictor.schema import FORECASTS, PREDICTIONS
 from okt_core.syntax.lexer import lex, strip_comments
+from tests.scoring import corpus_codebleu
 from tests.tiny import run_pipeline
 
 
