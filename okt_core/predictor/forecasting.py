@@ -50,11 +50,8 @@ class Forecast(NamedTuple):
 
 def by_retrieval(fitted: Fitted, request: Request, settings: PredictorSettings, seen: np.ndarray) -> Iterator[Forecast]:
     """The default method. The networks count only for rows whose problem they have `seen` in training."""
-    first = request.rows["attempt"].to_numpy()[request.at] == 1
-    generator, tracer = (
-        np.where(first, getattr(fitted.tuning["first"], share), getattr(fitted.tuning["edit"], share)) * seen
-        for share in ("generator_share", "tracer_share")
-    )
+    tunings = [fitted.tuning[kind] for kind in request.kinds]
+    generator, tracer = np.reshape([(each.generator_share, each.tracer_share) for each in tunings], (-1, 2)).T * seen
     helped = request.at[(generator > 0) & (settings.top > 0) & (settings.samples > 0)]
     samples = dict(zip(helped.tolist(), request.write(helped, settings.samples), strict=True))
     forecasts = retrieve(fitted, request.index, request.rows, request.at, settings.top, samples)

@@ -20,6 +20,11 @@ class Request:
     networks: Networks
     seed: int
 
+    @property
+    def kinds(self) -> np.ndarray:
+        """Of the rows to predict: each has its own tuning."""
+        return np.where(self.rows["attempt"][self.at] == 1, "first", "edit")
+
     @cached_property
     def trace(self) -> Trace:
         return self.networks.trace(self.rows, self.problems)

@@ -28,14 +28,13 @@ def tune(fitted: Fitted, request: Request) -> Fitted:
         return fitted
     at = request.at[:MAX_ROWS]
     request = replace(request, rows=request.rows[: at[-1] + 1], at=at)
-    kinds = np.where(request.rows["attempt"][at] == 1, "first", "edit")
     logits = np.array([each.logit for each in retrieve(fitted, request.index, request.rows, at)])
     traced, signs = request.trace.logits[at], 2 * request.rows["correct"].to_numpy()[at] - 1
     rankings, tuning = _rankings(fitted, request, at[:: -(-len(at) // CODE_ROWS)]), dict(fitted.tuning)
     for kind, default in fitted.tuning.items():
         tuning[kind] = replace(
             default,
-            tracer_share=tracer_share(*((each * signs)[kinds == kind] for each in (logits, traced))),
+            tracer_share=tracer_share(*((each * signs)[request.kinds == kind] for each in (logits, traced))),
             temperature=TEMPERATURES[rankings[kind].argmax()] if kind in rankings else default.temperature,
         )
         logger.info("%s: %s", kind, tuning[kind])
