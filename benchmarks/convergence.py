@@ -25,7 +25,7 @@ from okt_core.training.device import pick_device
 from okt_core.training.settings import TrainingSettings
 
 VALIDATED = 48  # submissions
-FIRST_BUDGET = 64
+FIRST_BUDGET = 16
 TRAINING = TrainingSettings(epochs=1, batch_size=BATCH_SIZE, learning_rate=1e-4)  # the paper preset's, on a course
 
 
