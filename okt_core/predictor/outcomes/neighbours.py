@@ -25,13 +25,13 @@ def neighbour_features(situation: Situation) -> Features:
     if not situation.attempts:
         return features
     last = situation.attempts[-1]
-    passing, failing = (
+    passing, failing, final = (
         last.similarity[among].max() if among.any() else np.nan
-        for among in (situation.others & pool.correct, situation.others & ~pool.correct)
+        for among in situation.others & [pool.correct, ~pool.correct, pool.final]
     )
     return features | {
         "same_result": lift(situation.same_outcome[pool.before], prior=1),
-        "nearest_classmate": last.similarity[pool.final].max(initial=0),
+        "nearest_classmate": final,
         "tokens_from_correct": np.log1p((1 - passing) * last.program.sizes[0]),
         "nearer_correct": passing - failing,
     }
