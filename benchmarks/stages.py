@@ -111,6 +111,7 @@ def main() -> None:
     parser.add_argument("--cpack", type=Path, help="C-Pack-IPAs")
     parser.add_argument("--students", type=int, nargs="*", default=STUDENTS, help="of each simulated course")
     parser.add_argument("--quick", action="store_true", help="time the longest Python calls on small logs only")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for the simulated courses")
     arguments = parser.parse_args()
     logs = {}
     if folder := arguments.codeworkout:
@@ -119,7 +120,8 @@ def main() -> None:
             logs["timed"] = [f"--data={timed_sample.resolve()}", f"--prompts={folder.resolve() / 'prompts.csv'}"]
     if folder := arguments.cpack:
         logs["C-Pack"] = [f"--data={folder.resolve()}"]
-    logs |= {f"simulated-{size}": [f"--set=simulate=[{{students: {size}}}]"] for size in sorted(arguments.students)}
+    for size in sorted(arguments.students):
+        logs[f"simulated-{size}"] = [f"--set={each}" for each in (f"simulate=[{{students: {size}}}]", *arguments.set)]
     columns = {name: measure(arguments.out / name, options, arguments.quick) for name, options in logs.items()}
     print(table(columns, growth=len(arguments.students) > 1))
 
