@@ -24,6 +24,13 @@ def describe(device: torch.device) -> str:
     return f"the CPU, with {torch.get_num_threads()} threads"
 
 
+def seed_draws(device: torch.device, seed: int) -> None:
+    """`torch.manual_seed` takes as long as a small model's step: it records a traceback for each absent device."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)
+
+
 def has_bf16(device: torch.device) -> bool:
     """In hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":

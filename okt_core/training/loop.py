@@ -32,7 +32,7 @@ from torch import nn
 from okt_core.errors import OktError
 from okt_core.training import processes
 from okt_core.training.checkpoints import Tensors, digest, load_checkpoint, on_cpu, save_checkpoint, sources
-from okt_core.training.device import describe, device_of, move, pick_device
+from okt_core.training.device import describe, device_of, move, pick_device, seed_draws
 from okt_core.training.history import History
 from okt_core.training.optimizer import Optimizer
 from okt_core.training.progress import progress_bar
@@ -156,7 +156,7 @@ class Run:
         sums = torch.zeros(2, dtype=torch.float64, device=device_of(self.model))
         shared = range(len(batches))[at.epoch_steps * self.width :][: self.width]
         for index in shared[processes.rank() :: processes.count()]:
-            torch.manual_seed(np.random.SeedSequence([self.seed, at.steps, index]).generate_state(1)[0])
+            seed_draws(sums.device, int(np.random.SeedSequence([self.seed, at.steps, index]).generate_state(1)[0]))
             add_loss(self.model, batches[index], sums).backward()
         loss, items = processes.total(sums).tolist()
         at.steps += 1
