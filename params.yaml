@@ -72,7 +72,7 @@ tracer:
   pretrain: true  # false leaves the tracer untrained until joint training
   training:
     epochs: 15
-    max_steps: null
+    max_steps: 5000  # reached from about 2,700 training students
     batch_size: 8
     batches_per_step: 1
     learning_rate: 0.008

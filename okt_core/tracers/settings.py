@@ -23,7 +23,7 @@ class TracerSettings(Settings):
     pretrain: bool = True  # false leaves the tracer untrained until joint training
     training: TrainingSettings = field(
         default_factory=lambda: TrainingSettings(
-            epochs=15, batch_size=8, learning_rate=0.008, weight_decay=0.3, patience=8
+            epochs=15, max_steps=5000, batch_size=8, learning_rate=0.008, weight_decay=0.3, patience=8
         )
     )
 
