@@ -49,11 +49,14 @@ def environment(venv: Path) -> dict[str, str]:
 
 def one_night(workspace: Path, venv: Path, night: int) -> dict[str, Timing]:
     student, log = add_submissions(workspace, night), read_yaml(workspace / layout.PARAMS)["log"]["path"]
+    model, out = ["--model", layout.MODEL, "--data", log], layout.SCRATCH
     commands = {
         "a refresh with 1% new rows": ["dvc", "repro"],
         "`dvc repro`, nothing to do": ["dvc", "repro"],
         "`okt check`": ["okt", "check", log],
-        "`okt predict --student`": ["okt", "predict", "--model", layout.MODEL, "--data", log, "--student", student],
+        "`okt predict --student`": ["okt", "predict", *model, "--student", student],
+        "`okt predict`": ["okt", "predict", *model, "--out", out / "next.parquet"],
+        "`okt evaluate`": ["okt", "evaluate", *model, "--out", out / "cohort"],
     }
     return {step: timed(command, workspace, environment(venv)) for step, command in commands.items()}
 
