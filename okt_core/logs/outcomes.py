@@ -16,12 +16,12 @@ def stuck() -> pl.Expr:
     Null where the student had solved it already, and where it is too soon to say that they stopped: within a week of
     the log's end or, in a log without times, before they have gone on to anything else.
     """
-    solves = pl.any_horizontal(pl.col("correct").shift(-ahead, fill_value=False) for ahead in range(CHANCES))
-    used_up = pl.len() - pl.int_range(pl.len()) >= CHANCES
-    solved_before = pl.col("correct").cum_sum() > pl.col("correct")
+    correct = pl.col("correct")
+    later = [correct.shift(-ahead).over(EXERCISE_KEY) for ahead in range(1, CHANCES)]  # null if never made
+    solves, used_up = pl.any_horizontal(correct, *later).fill_null(False), later[-1].is_not_null()
+    solved_before = correct.cum_sum().over(EXERCISE_KEY) > correct
     stopped = pl.coalesce(
         pl.col("time").max() - pl.col("time").max().over(EXERCISE_KEY) >= WEEK,
         pl.col("step").max().over("student_id") > pl.col("step").max().over(EXERCISE_KEY),
     )
-    judged = ((solves | used_up).over(EXERCISE_KEY) | stopped) & ~solved_before.over(EXERCISE_KEY)
-    return pl.when(judged).then(~solves.over(EXERCISE_KEY)).alias("stuck")
+    return pl.when(solves | used_up | stopped, ~solved_before).then(~solves).alias("stuck")
