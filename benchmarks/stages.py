@@ -77,7 +77,7 @@ def measure(workspace: Path, options: list[str], quick: bool) -> Column:
 
 
 def table(columns: dict[str, Column], growth: bool) -> str:
-    """`growth` compares the last two logs."""
+    """`growth` compares the last two logs, by the epoch where a stage trains."""
     *_, smaller, larger = [{}, *columns.values()]
     heads = [f"{log}, {column['ingest']['submissions']:,.0f}" for log, column in columns.items()]
     lines = [["step", *heads, "growth"], ["---"] * (len(columns) + 2)]
@@ -85,7 +85,7 @@ def table(columns: dict[str, Column], growth: bool) -> str:
         if name != CALLS.name:
             cells = [seconds(column.get(name)) for column in columns.values()]
             both = name in smaller and name in larger
-            ratio = f"{larger[name]['seconds'] / smaller[name]['seconds']:.1f}x" if both else ""
+            ratio = f"{per_epoch(larger[name]) / per_epoch(smaller[name]):.1f}x" if both else ""
             lines.append([name if "`" in name else f"`{name}`", *cells, ratio])
         if name == MAIN[-1]:
             totals = (sum(column[stage]["seconds"] for stage in MAIN if stage in column) for column in columns.values())
@@ -97,6 +97,10 @@ def table(columns: dict[str, Column], growth: bool) -> str:
 
 def seconds(step: Timing | None) -> str:
     return "" if step is None else f"{step['seconds']:.{2 if step['seconds'] < 1 else 1}f}"
+
+
+def per_epoch(step: Timing) -> float:
+    return step["seconds"] / max(1, step.get("epochs", 1))
 
 
 def main() -> None:
