@@ -33,8 +33,8 @@ def as_answers(numbered: pl.DataFrame, pool_size: int) -> pl.DataFrame:
 def fingerprints(rows: pl.DataFrame, by: str) -> pl.DataFrame:
     """A hash of each run of submissions. Only someone who has a student's programs can make theirs."""
     distinct = rows["code"].unique()
-    bare = [crc32(code.encode()) for code in distinct.str.replace_all(_IGNORED, "")]
-    hashes = rows["code"].replace_strict(distinct, bare, return_dtype=pl.Int64)
+    checksums = [crc32(code.encode()) for code in distinct.str.replace_all(_IGNORED, "")]
+    hashes = rows["code"].replace_strict(distinct, checksums, return_dtype=pl.Int64)
     fingerprint = pl.col("hash").cum_sum().pipe(lambda total: total - total.shift(RUN, fill_value=0)).over(by)
     return rows.select(by, hash=hashes).select(by, fingerprint=fingerprint).unique().sort(by, "fingerprint")
 
