@@ -17,11 +17,10 @@ import torch
 
 from benchmarks.authors_recipe import BATCH_SIZE, AuthorsRecipe
 from benchmarks.okt_recipe import OktRecipe
-from benchmarks.workload import CODE_SIZE, GPT2, PROMPT_SIZE, prepare, seconds
+from benchmarks.workload import CODE_SIZE, DEVICE, GPT2, PROMPT_SIZE, prepare, seconds
 from okt_core.logs.reading import read_log
 from okt_core.logs.schema import Log
 from okt_core.logs.settings import LogSettings
-from okt_core.training.device import pick_device
 from okt_core.training.settings import TrainingSettings
 
 VALIDATED = 48  # submissions
@@ -38,7 +37,7 @@ def race(log: Log, backbone: str, limit: float) -> Iterator[tuple[str, int, floa
     unit = math.log(2) * work.rows["code"][validation].str.len_bytes().to_numpy().sum()
 
     torch.manual_seed(0)
-    authors, count, spent = AuthorsRecipe(backbone, PROMPT_SIZE + CODE_SIZE, pick_device()), 0, 0.0
+    authors, count, spent = AuthorsRecipe(backbone, PROMPT_SIZE + CODE_SIZE, DEVICE), 0, 0.0
     while spent < limit:
         rows = order.take(range(count, count + BATCH_SIZE), mode="wrap")
         spent += seconds(partial(authors.train, [work.submissions[row] for row in rows]))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from benchmarks.workload import MOST_CODE_TOKENS, MOST_PROMPT_TOKENS, Work
+from benchmarks.workload import DEVICE, MOST_CODE_TOKENS, MOST_PROMPT_TOKENS, Work
 from okt_core.generator.course import Part, learn_vocabulary, training_examples
 from okt_core.generator.decoding import Choose, likeliest, write
 from okt_core.generator.examples import Examples
@@ -15,7 +15,7 @@ from okt_core.generator.starting import new_generator
 from okt_core.tracers.inputs import fit_course, to_histories
 from okt_core.tracers.knowledge import KnowledgeModel
 from okt_core.tracers.settings import TracerSettings
-from okt_core.training.device import move, pick_device
+from okt_core.training.device import move
 from okt_core.training.settings import TrainingSettings
 
 
@@ -57,11 +57,11 @@ class OktRecipe:
         return float(self.generator(on.examples, np.arange(len(on.rows)), self._states(on)).sum())
 
     def _states(self, on: JointData) -> torch.Tensor:
-        return self.knowledge.trace(move(self.histories.batch(on.rows), pick_device())).states
+        return self.knowledge.trace(move(self.histories.batch(on.rows), DEVICE)).states
 
 
 def as_written(examples: Examples, indices: np.ndarray) -> Choose:
     """Do the work of choosing greedily, but then write the real submission, so that it has the real length."""
     targets = [torch.tensor(examples.target(index).tolist()) for index in indices]
-    real = torch.nn.utils.rnn.pad_sequence(targets, batch_first=True).to(pick_device())
+    real = torch.nn.utils.rnn.pad_sequence(targets, batch_first=True).to(DEVICE)
     return lambda logits, at, steps: likeliest(logits, at, steps).copy_(real[at, steps.clamp(max=real.shape[1] - 1)])

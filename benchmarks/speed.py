@@ -18,13 +18,13 @@ from transformers import GPT2Config
 from benchmarks.authors_recipe import AuthorsRecipe
 from benchmarks.okt_recipe import OktRecipe
 from benchmarks.random_gpt2 import write_random_gpt2
-from benchmarks.workload import CODE_SIZE, GPT2, PROMPT_SIZE, Work, hold_out, prepare, seconds
+from benchmarks.workload import CODE_SIZE, DEVICE, GPT2, PROMPT_SIZE, Work, hold_out, prepare, seconds
 from okt_core.generator.settings import Tokens
 from okt_core.logs.reading import read_log
 from okt_core.logs.schema import Log
 from okt_core.logs.settings import LogSettings, SimulationSettings
 from okt_core.logs.simulation.course import write_course
-from okt_core.training.device import autocast, pick_device
+from okt_core.training.device import autocast, describe
 from okt_core.training.settings import TrainingSettings
 
 EPOCHS = 2  # of this project's training, so that it too takes more than one step
@@ -37,7 +37,7 @@ class Sizes(NamedTuple):
     matrix: int
 
 
-SIZES = {"cpu": Sizes(16, 64, 4, 2048), "cuda": Sizes(512, 512, 16, 8192)}
+SIZES = {"cpu": Sizes(16, 64, 4, 2048), "mps": Sizes(64, 128, 8, 4096), "cuda": Sizes(512, 512, 16, 8192)}
 
 
 class Result(NamedTuple):
@@ -50,14 +50,13 @@ class Result(NamedTuple):
 
 def matrix_rate(size: int) -> float:
     """Operations a second in a large product, at the precision that this project trains in: the best of 10."""
-    device = pick_device()
-    with autocast(device, worthwhile=True):
-        matrix = torch.randn(size, size, device=device) @ torch.eye(size, device=device)
+    with autocast(DEVICE, worthwhile=True):
+        matrix = torch.randn(size, size, device=DEVICE) @ torch.eye(size, device=DEVICE)
         return 2 * size**3 / min(seconds(lambda: matrix @ matrix) for _ in range(10))
 
 
 def time_authors(work: Work, backbone: str, sizes: Sizes) -> Result:
-    recipe = AuthorsRecipe(backbone, PROMPT_SIZE + CODE_SIZE, pick_device())
+    recipe = AuthorsRecipe(backbone, PROMPT_SIZE + CODE_SIZE, DEVICE)
     trained, decoded, singly = ([work.submissions[row] for row in work.spread(count)] for count in sizes[:3])
     warm_up = [trained[0]._replace(code=trained[0].code[:4])]
     recipe.train(warm_up)
@@ -94,9 +93,9 @@ def compare(log: Log, backbone: str, sizes: Sizes) -> str:
     work, peak = prepare(log, backbone), matrix_rate(sizes.matrix)
     authors = time_authors(work, backbone, sizes)
     results = [authors, *(time_project(work, backbone, sizes, tokens) for tokens in reversed(get_args(Tokens)))]
-    device = torch.cuda.get_device_name() if torch.cuda.is_available() else f"CPU, {torch.get_num_threads()} threads"
     lines = [
-        f"{device}: {peak / 1e9:,.0f} GFLOP/s in a large matrix product. {sizes.trained} submissions trained and "
+        f"On {describe(DEVICE)}: {peak / 1e9:,.0f} GFLOP/s in a large matrix product. "
+        f"{sizes.trained} submissions trained and "
         f"{sizes.decoded} decoded, drawn from the {len(work.by_length)} of {len(work.rows)} held out that need no cut.",
         "",
         "| recipe | tokens a submission | trained a second | ratio | decoded a second | ratio | share of matrix rate |",
@@ -127,7 +126,7 @@ def main() -> None:
             backbone = f"{scratch}/gpt2"
             write_random_gpt2(Path(backbone), [*hold_out(log)[0]["code"], *log.problems["prompt"]], GPT2Config())
             print("Random weights. In place of GPT-2's tokenizer, one with its cuts that was learned from this log.")
-        print(compare(log, backbone, SIZES[pick_device().type]))
+        print(compare(log, backbone, SIZES[DEVICE.type]))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,9 @@ from transformers import AutoTokenizer
 from benchmarks.authors_recipe import Submission
 from okt_core.logs.schema import Log
 from okt_core.tracers.inputs import problem_index
+from okt_core.training.device import pick_device
 
+DEVICE = pick_device(large=True)
 GPT2 = "openai-community/gpt2"
 PROMPT_SIZE, CODE_SIZE, SEQUENCE_LENGTH = 768, 200, 200  # the paper's
 MOST_PROMPT_TOKENS, MOST_CODE_TOKENS = 400, 400  # in GPT-2's tokens; the authors' decoding stops at 400
@@ -64,7 +66,7 @@ def prepare(log: Log, backbone: str) -> Work:
 
 
 def seconds(job: Callable[[], object]) -> float:
-    wait = torch.cuda.synchronize if torch.cuda.is_available() else torch.cpu.synchronize
+    wait = torch.get_device_module(DEVICE).synchronize
     wait()
     started = time.perf_counter()
     job()

@@ -26,7 +26,7 @@ INERTIA = 4.0
 MOST_ROWS = 512
 TOKENS_A_PASS = {"cpu": 16}  # that drafts may fill it up to. On a CPU, more cost as much as they save.
 MOST_DRAFTS = 7
-CPU_CACHE_BYTES = 3 << 30  # were every program to reach the limit; a GPU gives a quarter of its memory
+CPU_CACHE_BYTES = 3 << 30  # were every program to reach the limit; a CUDA device gives a quarter of its memory
 
 # Given rows of logits, and each one's program in the batch and place in that program: the tokens to put there.
 Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -108,7 +108,7 @@ def _decode(
     hidden, lengths = hidden[contexts.owners[is_last].argsort()][sources, None], lengths[sources]
     follower.keep(sources)
     cache = PreallocatedCache(prefilled, contexts, copies, limit + MOST_DRAFTS)
-    inertia = torch.tensor(INERTIA * examples.revises[indices], dtype=torch.float32, device=device)[sources]
+    inertia = INERTIA * torch.from_numpy(examples.revises[indices]).to(device)[sources]
 
     written = lengths.new_full((len(lengths), limit + MOST_DRAFTS), end)
     programs = torch.arange(len(lengths), device=device)  # those still being written, in the cache's order

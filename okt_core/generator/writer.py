@@ -13,7 +13,7 @@ from okt_core.generator.decoding import write_greedy, write_samples
 from okt_core.generator.model import Generator
 from okt_core.logs.schema import content_hash
 from okt_core.training.batches import by_length
-from okt_core.training.device import pick_device
+from okt_core.training.device import place
 
 SCORED_AT_ONCE = 32
 LOSSES = pl.Schema({"nats": pl.Float64, "tokens": pl.Int32, "bytes": pl.Int32, "cut": pl.Boolean})
@@ -27,7 +27,7 @@ class Writer:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Generator.load(folder).to(pick_device()))
+        return cls(place(Generator.load(folder)))
 
     def write(
         self, rows: pl.DataFrame, problems: pl.DataFrame, states: np.ndarray, at: np.ndarray, samples: int, seed: int

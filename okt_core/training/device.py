@@ -6,12 +6,20 @@ from typing import Any
 
 import torch
 
+LARGE = 20_000_000  # weights; GPT-2 is above it, and every model of the default preset far below
 
-def pick_device() -> torch.device:
-    """This process's GPU if there is one, otherwise the CPU."""
+
+def pick_device(large: bool = False) -> torch.device:
+    """This process's GPU, or else the CPU. Apple's gets only a `large` model: a small one's kernels are too short."""
     if torch.cuda.is_available():
         return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    if large and torch.mps.is_available() and os.environ.get("CUDA_VISIBLE_DEVICES") != "":
+        return torch.device("mps")
     return torch.device("cpu")
+
+
+def place[Model: torch.nn.Module](model: Model) -> Model:
+    return model.to(pick_device(large=sum(each.numel() for each in model.parameters()) >= LARGE))
 
 
 def device_of(model: torch.nn.Module) -> torch.device:
@@ -21,14 +29,14 @@ def device_of(model: torch.nn.Module) -> torch.device:
 def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return f"{device} ({torch.cuda.get_device_name(device)})"
-    return f"the CPU, with {torch.get_num_threads()} threads"
+    return "Apple's GPU" if device.type == "mps" else f"the CPU, with {torch.get_num_threads()} threads"
 
 
 def seed_draws(device: torch.device, seed: int) -> None:
     """`torch.manual_seed` takes as long as a small model's step: it records a traceback for each absent device."""
     torch.default_generator.manual_seed(seed)
-    if device.type == "cuda":
-        torch.cuda.manual_seed(seed)
+    if device.type != "cpu":
+        torch.get_device_module(device).manual_seed(seed)
 
 
 def has_bf16(device: torch.device) -> bool:

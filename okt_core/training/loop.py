@@ -32,7 +32,7 @@ from torch import nn
 from okt_core.errors import OktError
 from okt_core.training import processes
 from okt_core.training.checkpoints import Tensors, digest, load_checkpoint, on_cpu, save_checkpoint, sources
-from okt_core.training.device import describe, device_of, move, pick_device, seed_draws
+from okt_core.training.device import describe, device_of, move, place, seed_draws
 from okt_core.training.history import History
 from okt_core.training.optimizer import Optimizer
 from okt_core.training.progress import progress_bar
@@ -62,7 +62,7 @@ def train(
     `rates` gives submodules learning rates of their own. `checkpoints` comes from `resumable`; calls that share
     it need different names.
     """
-    model.to(pick_device())
+    place(model)
     logger.info("%s: training on %s", name, describe(device_of(model)))
     run = Run(model, settings, seed, name, rates or {}, checkpoints)
     while not run.finished():
@@ -77,7 +77,7 @@ def train(
 def mean_loss(model: nn.Module, batches: Sequence[Any]) -> float | None:
     """The mean over all items of all batches, or None if there are none."""
     model.eval()
-    sums = torch.zeros(2, dtype=torch.float64, device=device_of(model))
+    sums = torch.zeros(2, device=device_of(model))
     for index in range(processes.rank(), len(batches), processes.count()):
         add_loss(model, batches[index], sums)
     loss, items = processes.total(sums).tolist()
@@ -153,7 +153,7 @@ class Run:
 
     def step(self, batches: Sequence[Any], done: float) -> None:
         at = self.at
-        sums = torch.zeros(2, dtype=torch.float64, device=device_of(self.model))
+        sums = torch.zeros(2, device=device_of(self.model))
         shared = range(len(batches))[at.epoch_steps * self.width :][: self.width]
         for index in shared[processes.rank() :: processes.count()]:
             seed_draws(sums.device, int(np.random.SeedSequence([self.seed, at.steps, index]).generate_state(1)[0]))
