@@ -1,7 +1,7 @@
 """params.yaml, checked and typed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,14 @@ def load_params(path: Path = layout.PARAMS) -> Params:
 
 
 def check_params(values: object, source: Path | str) -> Params:
-    return check_section(Params, values, source)
+    return check_section(Params, _filled(values, asdict(Params())), source)
+
+
+def _filled(values: object, defaults: object) -> object:
+    """Sections of one class differ in their defaults, so a key left out must take its section's, not the class's."""
+    if not (isinstance(values, dict) and isinstance(defaults, dict)):
+        return values
+    return defaults | {key: _filled(value, defaults.get(key)) for key, value in values.items()}
 
 
 def check_section[Section: Settings](kind: type[Section], values: object, source: Path | str, *under: str) -> Section:
