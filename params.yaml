@@ -1,6 +1,6 @@
 # Every setting, at its default. A key that is misspelt is an error.
 seed: 0
-language: java  # java, python or c
+language: java  # java, python, c, cpp or javascript
 
 # The simulated course: a list of one, or empty where the log is your own.
 simulate: [{students: 60, problems: 10, seed: 0}]
@@ -24,7 +24,7 @@ snapshot:
 
 # For each language, the parsers in order: the first to accept a program gives its tree.
 parsing:
-  parsers: {java: [javalang, tree-sitter], python: [tree-sitter], c: [tree-sitter]}
+  parsers: {java: [tree-sitter], python: [tree-sitter], c: [tree-sitter]}  # the paper used javalang
 
 # Who trains, who validates and who is tested (docs/splits.md).
 split:

@@ -14,6 +14,8 @@ from tests.tiny import TINY
 PROGRAMS = {
     "python": "def task{problem}({name}):\n    {name} //= {value}\n    return {name}\n",
     "c": '#include <stdio.h>\nvoid task{problem}(int {name}) {{\n    printf("%d", {name} / {value});\n}}\n',
+    "cpp": "#include <iostream>\nvoid task{problem}(int {name}) {{\n    std::cout << {name} / {value};\n}}\n",
+    "javascript": "function task{problem}({name}) {{\n    const half = {name} / {value};\n    return half;\n}}\n",
 }
 
 

@@ -41,7 +41,7 @@ def pretrain_code_encoder(
         tree_spread = spread(encoder.compute(trees_of(rows["code_hash"], trees).head(SPREAD_SAMPLE)))
         rows = rows.with_columns(without_comments(rows["code"].to_list(), language))
         lexical = fit_lexical(rows, settings.lexical_size, tree_spread, seed)
-    return CodeEncoder(encoder, language, parsing.parsers[language], lexical), history, accuracy
+    return CodeEncoder(encoder, language, parsing.parsers_for(language), lexical), history, accuracy
 
 
 def pretrain_encoder(

@@ -10,12 +10,11 @@ class Syntax(NamedTuple):
     suffixes: tuple[str, ...]  # of its source files
     comment: str  # a pattern, for code so broken that the grammar loses its place
     hallmark: str  # a pattern that tells it from languages whose grammars take the same programs
-    parsers: tuple[str, ...] = ("tree-sitter",)
 
 
 # Where programs fit two languages equally well, the earlier is inferred.
 LANGUAGES = {
-    "java": Syntax((".java",), _SLASHES, r"\b(public|boolean|String|System)\b", ("javalang", "tree-sitter")),
+    "java": Syntax((".java",), _SLASHES, r"\b(public|boolean|String|System)\b"),
     "python": Syntax((".py",), rf"#[^\n]*|{_DOCSTRING}", r"\b(def|elif|range|input)\b|(?<![.\w])print\("),
     "c": Syntax((".c", ".h"), _SLASHES, r"#\s*include\s*<\w+\.h>"),
     "cpp": Syntax((".cpp", ".cc", ".cxx", ".hpp", ".h"), _SLASHES, r"std::|using namespace|#\s*include\s*<\w+>"),

@@ -3,18 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import cast
 
 import polars as pl
 
-from okt_core.errors import OktError
 from okt_core.settings import Language
-from okt_core.syntax.java import parse_with_javalang
-from okt_core.syntax.languages import LANGUAGES
 from okt_core.syntax.settings import ParserName, ParsingSettings
 from okt_core.syntax.sitter import parse_with_tree_sitter, valid_root
 from okt_core.syntax.tree import Tree, Unparsable
 from okt_core.workers import in_parallel
+lazy from okt_core.syntax.java import parse_with_javalang
 
 PARSED = pl.Schema(
     {"parser": pl.String(), "labels": pl.List(pl.String), "parents": pl.List(pl.Int32), "reason": pl.String()}
@@ -26,12 +23,12 @@ CHUNKS_WORTH_WORKERS = 6
 
 def parse_programs(codes: Sequence[str], language: Language, settings: ParsingSettings) -> pl.DataFrame:
     """A row for each program: the parser that took it and its tree, or else the reason that none did."""
-    return _each_distinct(codes, partial(_parse_chunk, language=language, parsers=_parsers_for(language, settings)))
+    return _each_distinct(codes, partial(_parse_chunk, language=language, parsers=settings.parsers_for(language)))
 
 
 def find_faults(codes: Sequence[str], language: Language, settings: ParsingSettings) -> pl.Series:
     """The `reason` column of `parse_programs`, found more quickly."""
-    judge = partial(_judge_chunk, language=language, parsers=_parsers_for(language, settings))
+    judge = partial(_judge_chunk, language=language, parsers=settings.parsers_for(language))
     return _each_distinct(codes, judge)["reason"]
 
 
@@ -56,15 +53,6 @@ def _each_distinct(codes: Sequence[str], describe: Callable[[list[str]], pl.Data
     return programs.join(described, on="code", how="left", maintain_order="left").drop("code")
 
 
-def _parsers_for(language: Language, settings: ParsingSettings) -> list[ParserName]:
-    parsers = settings.parsers.get(language, cast(list[ParserName], list(LANGUAGES[language].parsers)))
-    if not parsers:
-        raise OktError(f"parsing.parsers names no parser for {language}. Add `{language}: [tree-sitter]`.")
-    if language != "java" and "javalang" in parsers:
-        raise OktError(f"parsing.parsers.{language} names javalang, which reads only Java.")
-    return parsers
-
-
 def _parse_chunk(codes: list[str], language: Language, parsers: list[ParserName]) -> pl.DataFrame:
     rows = [_parse(code, language, parsers) for code in codes]
     return pl.DataFrame({name: [row[at] for row in rows] for at, name in enumerate(PARSED)}, schema=PARSED)
@@ -75,7 +63,7 @@ def _judge_chunk(codes: list[str], language: Language, parsers: list[ParserName]
 
 
 def _fault(code: str, language: Language, parsers: list[ParserName]) -> str | None:
-    """Any parser will do for a yes, so tree-sitter, which is the quick one, is asked first."""
+    """Any parser will do for a yes, and tree-sitter can give one without building our tree."""
     if "tree-sitter" in parsers:
         with suppress(Unparsable):
             valid_root(code, language)

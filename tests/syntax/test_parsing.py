@@ -23,9 +23,9 @@ def parse(code, language="java", **parsers):
 
 
 def test_the_first_parser_that_accepts_a_program_wins():
-    assert parse(METHOD)["parser"] == "javalang"
+    assert parse(METHOD, java=["javalang", "tree-sitter"])["parser"] == "javalang"
     assert parse(METHOD, java=["tree-sitter", "javalang"])["parser"] == "tree-sitter"
-    assert parse(NEW_JAVA)["parser"] == "tree-sitter"
+    assert parse(NEW_JAVA, java=["javalang", "tree-sitter"])["parser"] == "tree-sitter"
     assert parse(NEW_JAVA, java=["javalang"])["reason"] == "syntax error at line 1"
 
 
@@ -37,8 +37,9 @@ def test_statements_are_marked_in_every_language(language):
 
 
 @pytest.mark.parametrize("code", ["class A { void f() {} }", "import java.util.*;\nclass A {}", METHOD + " // end"])
-def test_javalang_reads_files_as_well_as_methods(code):
-    assert parse(code)["parser"] == "javalang"
+@pytest.mark.parametrize("parser", ["javalang", "tree-sitter"])
+def test_java_is_read_from_files_as_well_as_methods(code, parser):
+    assert parse(code, java=[parser])["parser"] == parser
 
 
 @pytest.mark.parametrize("parser", ["javalang", "tree-sitter"])
@@ -73,7 +74,7 @@ def test_javalang_is_for_java_only():
 def test_identical_programs_are_parsed_once_and_keep_their_places(monkeypatch):
     seen, real = [], parsing.parse_with_javalang
     monkeypatch.setattr(parsing, "parse_with_javalang", lambda code: seen.append(code) or real(code))
-    parsed = parse_programs([METHOD, "}", METHOD], "java", ParsingSettings())
+    parsed = parse_programs([METHOD, "}", METHOD], "java", ParsingSettings({"java": ["javalang"]}))
     assert seen == [METHOD, "}"]
     assert parsed["parser"].to_list() == ["javalang", None, "javalang"]
 
