@@ -81,12 +81,15 @@ def check_section[Section: Settings](kind: type[Section], values: object, source
 def merge(document: dict[str, Any], overrides: Mapping[str, Any]) -> None:
     """Set values in place, which keeps the comments. Keys may be dotted, nested or both."""
     for key, value in overrides.items():
-        name, dot, rest = key.partition(".")
+        name, dot, rest = str(key).partition(".")
         change = {rest: value} if dot else value
         if isinstance(change, Mapping) and change:
             if not isinstance(document.get(name), dict):
                 document[name] = {}
-            merge(document[name], change)
+            if name == "max_score":  # its keys are problems' ids, such as 1.2
+                document[name].update(change)
+            else:
+                merge(document[name], change)
         else:
             document[name] = change
 
