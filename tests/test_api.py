@@ -56,6 +56,7 @@ def test_other_languages_go_from_a_frame_to_scores_and_hints(language):
     model = okt.fit(log, settings=TINY)
     assert model.manifest.language == language
     assert all("task1" in code for code in model.predict_next(log, problem="1")["predicted_code"])
+    assert_frame_equal(model.predict_next(log, problem=1), model.predict_next(log, problem="1"))
     assert model.hints(log)["fixed_code"].to_list() == [PROGRAMS[language].format(problem=2, name="n0", value=2)]
     assert model.embed(frame["code"][:2].to_list()).any(axis=1).all()
     scores = okt.evaluate(model, log)
@@ -65,3 +66,8 @@ def test_other_languages_go_from_a_frame_to_scores_and_hints(language):
 def test_a_mistyped_setting_is_named(trained):
     with pytest.raises(okt.OktError, match=r"tracer\.sise: no such setting"):
         okt.fit(Log.load(trained / layout.SNAPSHOT), settings={"tracer.sise": 3})
+
+
+def test_a_split_file_that_fit_would_never_see_is_refused():
+    with pytest.raises(okt.OktError, match=r"Give the file to `fit`"):
+        okt.read_log("export.csv", split_file="fold0.csv")

@@ -36,6 +36,8 @@ def read_log(source: Any, **settings: Any) -> Log:
 
     `prompts` may be a frame too. `source` may also be a whole `LogSettings`.
     """
+    if settings.get("split_file"):
+        raise OktError('A log holds no split. Give the file to `fit`, as settings={"log.split_file": FILE}.')
     frame, sheet = _as_frame(source), _as_frame(settings.get("prompts"))
     given = vars(source) if isinstance(source, LogSettings) else {"path": [] if frame is not None else source}
     keywords = settings if sheet is None else settings | {"prompts": None}

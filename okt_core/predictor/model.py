@@ -36,6 +36,8 @@ lazy from okt_core.training.progress import progress_bar
 
 ROW_KEY = [*SUBMISSION_KEY, "cohort", "problem_id", "attempt"]
 
+type Id = str | int  # ids are text, but many look like numbers
+
 logger = logging.getLogger(__name__)
 
 
@@ -102,10 +104,10 @@ class Predictor:
         return replace(Fitted.fit(self.index, self.manifest.seed, not self.is_greedy), tuning=stored.tuning)
 
     def predict_next(
-        self, log: Log, student: str | None = None, problem: str | None = None, top: int | None = None
+        self, log: Log, student: Id | None = None, problem: Id | None = None, top: int | None = None
     ) -> pl.DataFrame:
         """The next submission of one student or of all: to `problem`, or else to the one that they come to next."""
-        submissions = log.submissions if student is None else log.submissions.filter(student_id=student)
+        submissions = log.submissions if student is None else log.submissions.filter(student_id=str(student))
         if submissions.is_empty():
             raise OktError(f"The log has no submission by student {student!r}.")
         if top is not None and top < 1:
@@ -113,7 +115,7 @@ class Predictor:
         if problem is None:
             wanted = self.paths(log).next_problems(submissions, resubmit=self.manifest.split.attempts != "first")
         else:
-            self._own_id(problem, log)
+            self._own_id(problem := str(problem), log)
             wanted = submissions.select(pl.col("student_id").unique(maintain_order=True), problem_id=pl.lit(problem))
         rows = self._followed_by(self.histories(submissions), blank_rows(submissions, wanted))
         forecasts = self.predict(rows, log.problems, rows["student_id"].is_last_distinct(), top, known=log)
@@ -163,8 +165,9 @@ class Predictor:
         features = record_features(rows, wanted, live.extended.answers).to_dict()
         return pl.Series("p_correct", expit(self.fitted.scorers["record.success"](features)), pl.Float64)
 
-    def simulate(self, problem: str, students: int, log: Log | None = None, seed: int = 0) -> pl.DataFrame:
+    def simulate(self, problem: Id, students: int, log: Log | None = None, seed: int = 0) -> pl.DataFrame:
         """A made-up class's first attempts at `problem`. A `log` adds its answers to those that they are drawn from."""
+        problem = str(problem)
         pool = (self.index if log is None else self.live(log).extended).pool(self._own_id(problem, log))
         if students < 1:
             raise OktError(f"The number of students to simulate must be at least 1, not {students}.")
@@ -175,11 +178,11 @@ class Predictor:
         schema = {"problem_id": pl.String, "code": pl.String, "spliced": pl.Boolean, "source_score": pl.Float32}
         return pl.DataFrame(rows, schema, orient="row").with_row_index("student")
 
-    def hints(self, log: Log, student: str | None = None) -> pl.DataFrame:
+    def hints(self, log: Log, student: Id | None = None) -> pl.DataFrame:
         """A fix for each unsolved problem, from the log's and the model's passing programs, and steps toward it."""
         local = {own: problem for problem, own in self.live(log).ids.items()}
         answers = self.answers.with_columns(pl.col("problem_id").replace_strict(local, default=None))
-        return hints(log.submissions, self.manifest.language, answers, student)
+        return hints(log.submissions, self.manifest.language, answers, None if student is None else str(student))
 
     def mastery(self, log: Log, points: int = POINTS) -> pl.DataFrame:
         """Each student's chance of success on each concept's problems, at up to `points` moments."""
