@@ -102,6 +102,7 @@ stages:
       - data/interim/trees.parquet
       - data/interim/snapshot
       - data/models/code_encoder
+      - data/corpus # for a local backbone
     outs:
       - data/models/prompt_encoder
       - data/interim/vectors

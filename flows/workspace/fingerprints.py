@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import okt_core
-from flows.workspace.graph import CORPUS, PIPELINES, Stages
+from flows.workspace.graph import PIPELINES, Stages
 from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.files import atomic_write
@@ -41,12 +41,12 @@ def fingerprints(library: Path = LIBRARY, tracer: Path | None = None) -> dict[st
 
 
 def untracked_inputs(entry: Mapping[str, Any], params: Params) -> list[Path]:
-    """A stage's `meta.optional_deps` that exist, and what its `meta.path_params` name outside DVC's folders."""
+    """A stage's `meta.optional_deps` that exist, and what its `meta.path_params` name outside its `deps`."""
     meta = entry.get("meta", {})
     values = [attrgetter(key)(params) for key in meta.get("path_params", [])]
     named = [Path(each) for value in values if value for each in (value if isinstance(value, list) else [value])]
     paths = [*map(Path, meta.get("optional_deps", [])), *named]
-    return [path for path in paths if path.exists() and not is_within(path, layout.RAW, CORPUS)]
+    return [path for path in paths if path.exists() and not is_within(path, *map(Path, entry["deps"]))]
 
 
 def is_within(path: Path, *folders: Path) -> bool:

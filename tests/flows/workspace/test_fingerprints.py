@@ -63,6 +63,7 @@ def fingerprinted(**params):
         (layout.BACKTEST / "backtest.json", {}, "report"),
         (Path("exports/tonight.csv"), {"log": {"path": "exports"}}, "ingest"),
         (Path("gpt2/model.safetensors"), {"generator": {"backbone": "gpt2"}}, "pretrain_gpt"),
+        (layout.RAW / "corpus.jsonl", {"generator": {"corpus": "data/raw/corpus.jsonl"}}, "pretrain_gpt"),
     ],
 )
 def test_a_file_that_dvc_does_not_watch_makes_its_reader_run_again(tmp_path, monkeypatch, file, params, stage):

@@ -7,7 +7,7 @@ import pytest
 
 from flows.workspace.creation import TEMPLATE
 from flows.workspace.fingerprints import fingerprints
-from flows.workspace.graph import FINGERPRINT, declared_stages
+from flows.workspace.graph import CORPUS, FINGERPRINT, declared_stages
 from okt_core import layout
 
 STAGES = {name: entry for name, entry in declared_stages(TEMPLATE).items() if name != FINGERPRINT}
@@ -31,6 +31,12 @@ def test_a_new_export_reaches_training_only_through_the_snapshot():
 
     assert readers(layout.RAW, layout.LIVE) == {"ingest", "snapshot", "embed", "predict", "report"}
     assert readers(layout.EMBEDDINGS, layout.NEXT) == {"report"}
+
+
+def test_a_local_backbone_travels_to_the_worker_of_each_stage_that_reads_one():
+    for entry in STAGES.values():
+        if any(key.endswith(".backbone") for key in entry.get("meta", {}).get("path_params", [])):
+            assert CORPUS in map(Path, entry["deps"])
 
 
 @pytest.mark.parametrize("name", STAGES)
