@@ -33,7 +33,7 @@ split:
   test: 0.1
   problem_share: 0.2  # by problem: how many to hold out, unless `problems` names them
   problems: []
-  cutoff: null  # by time; null: the moment that leaves the share `test` of submissions after it
+  cutoff: null  # by time, in quotes, as "2024-11-01T00:00:00"; null: the moment that leaves the share `test` of submissions after it
   cohorts: []  # by cohort: those to test on; empty: the latest
   attempts: all  # all or first
   keep_unparsed: true  # false drops code that does not parse from the histories, as the paper does

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, SafeConstructor, YAMLError
 
 from flows.workspace.fingerprints import tracer_file
 from flows.workspace.graph import GRAPH_VERSION, declared_stages, graph_version
@@ -15,6 +15,13 @@ from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.files import atomic_write
 from okt_core.params import Params, check_params, check_section, load_params, merge
+
+
+class DatesAsText(SafeConstructor):
+    """DVC cannot open a workspace whose params.yaml has a date without quotes."""
+
+
+DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 def load_settings() -> tuple[Params, OrchestrationSettings]:
@@ -34,6 +41,12 @@ def check_orchestration(params: Params, stages: Iterable[str]) -> OrchestrationS
     return settings
 
 
+def read_value(text: str) -> Any:
+    yaml = YAML(typ="safe")
+    yaml.Constructor = DatesAsText
+    return yaml.load(text)
+
+
 def parse_overrides(assignments: Iterable[str], source: str = "--set") -> dict[str, Any]:
     """Turn `key=value` texts, whose values are YAML, into a mapping."""
     overrides = {}
@@ -42,7 +55,7 @@ def parse_overrides(assignments: Iterable[str], source: str = "--set") -> dict[s
         if not equals:
             raise OktError(f"{source} {assignment}: expected key=value, as in tracer.training.epochs=5.")
         try:
-            overrides[key.strip()] = YAML(typ="safe").load(value)
+            overrides[key.strip()] = read_value(value)
         except YAMLError as error:
             raise OktError(f"{source} {assignment}: the value is not valid YAML: {error}") from None
     return overrides
@@ -51,7 +64,7 @@ def parse_overrides(assignments: Iterable[str], source: str = "--set") -> dict[s
 def parse_typed_overrides(text: str) -> dict[str, Any]:
     """A box in the UI: `key=value` lines, or else YAML as in params.yaml, of which JSON is a kind."""
     with suppress(YAMLError):
-        if not re.match(r"\s*[\w.]+\s*=", text) and isinstance(mapping := YAML(typ="safe").load(text), dict):
+        if not re.match(r"\s*[\w.]+\s*=", text) and isinstance(mapping := read_value(text), dict):
             return {str(key): value for key, value in mapping.items()}
     return parse_overrides(filter(str.strip, text.splitlines()), "overrides:")
 
