@@ -12,12 +12,15 @@ from typing import Any
 lazy from dvc.repo import Repo
 
 from flows.workspace.configuration import check_orchestration, read_document, write_document
+from flows.workspace.fingerprints import tracer_file
 from flows.workspace.git import git
 from flows.workspace.graph import CORPUS, PIPELINES, declared_stages
+from flows.workspace.withdrawals import withdrawn_around
 from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.files import copy
 from okt_core.logs.check import require_trainable
+from okt_core.logs.exclusions import NOT_YET, without
 from okt_core.logs.readers.finding import find_files
 from okt_core.logs.reading import read_log
 from okt_core.logs.roster import read_assigned
@@ -51,23 +54,29 @@ def create_workspace(
     merge(document, overrides or {})
     params = check_params(document, "settings")
     check_orchestration(params, declared_stages(TEMPLATE))
+    tracer_file(params.tracer.name)
+    if not data:
+        if inputs or params.language != "java":
+            raise OktError(
+                "--prompts, --split and --language need --data. Without it, the course is simulated, in Java."
+            )
+        return build(folder, document, {}, [])
 
-    if data:
-        log = replace(params.log, path=data, prompts=inputs.get("prompts"), split_file=inputs.get("split_file"))
-        submissions = read_log(log).submissions
-        document["language"] = infer_language(submissions, params.language if "language" in (overrides or {}) else None)
-        require_trainable(submissions, params.split, read_assigned(log, submissions["student_id"].unique()))
-    elif inputs or params.language != "java":
-        raise OktError("--prompts, --split and --language need --data. Without it, the course is simulated, in Java.")
+    settings = replace(params.log, path=data, prompts=inputs.get("prompts"), split_file=inputs.get("split_file"))
+    log = read_log(settings)
+    withdrawn = withdrawn_around(log, *data)
+    submissions = without(log, withdrawn).submissions
+    document["language"] = infer_language(submissions, params.language if "language" in (overrides or {}) else None)
+    require_trainable(submissions, params.split, read_assigned(settings, log.submissions["student_id"].unique()))
 
-    copies = places([*data, *inputs.values()])
-    if data:
-        paths = [copies[path].as_posix() for path in data]
-        merge(document, {"simulate": [], "log.path": paths if len(paths) > 1 else paths[0]})
-        merge(document["log"], {key: copies[path].as_posix() for key, path in inputs.items()})
-    if not prompts:
-        copies |= {sheet: copies[path].with_name(sheet.name) for path in data for sheet in sheets_beside(path)}
-    build(folder, document, copies)
+    copies = places([*data, *(sheet for path in data if not prompts for sheet in sheets_beside(path))])
+    paths = [copies[path].as_posix() for path in data]
+    merge(document, {"simulate": [], "log.path": paths if len(paths) > 1 else paths[0]})
+    for key, path in inputs.items():
+        taken = any(place.is_relative_to(layout.RAW / path.name) for place in copies.values())
+        place = copies.setdefault(path, layout.RAW / (f"{key}-{path.name}" if taken else path.name))
+        document["log"][key] = place.as_posix()
+    build(folder, document, copies, withdrawn)
 
 
 def sheets_beside(log: Path) -> list[Path]:
@@ -85,20 +94,20 @@ def check_paths(folder: Path, sources: list[Path]) -> None:
 
 
 def places(sources: list[Path]) -> dict[Path, Path]:
-    """Where each source is copied: under its own name, with as many of its parents as tell them all apart."""
-    depth = 1
-    while len({source.parts[-depth:] for source in sources}) < len(set(sources)):
-        depth += 1
-    return {source: layout.RAW.joinpath(*source.parts[1:][-depth:]) for source in sources}
+    """Where each is copied. They keep the folders that tell them apart, which name cohorts and hold their prompts."""
+    common = os.path.commonpath(source.parent for source in sources)
+    return {source: layout.RAW / source.relative_to(common) for source in sources}
 
 
-def build(folder: Path, params: dict[str, Any], copies: dict[Path, Path]) -> None:
+def build(folder: Path, params: dict[str, Any], copies: dict[Path, Path], withdrawn: list[str]) -> None:
     existed = folder.exists()
     try:
         for file in TEMPLATE_FILES:
             copy(TEMPLATE / file, folder / file)
         for source, place in copies.items():
             copy(source, folder / place)
+        if withdrawn:
+            (folder / layout.EXCLUDED).write_text("".join(f"{NOT_YET}{each}\n" for each in withdrawn), encoding="utf-8")
         write_document(params, folder / layout.PARAMS)
         (folder / ".gitignore").write_text("/.okt/\n/.remotes/\n/dvc_plots/\n")
         (folder / CORPUS).mkdir()

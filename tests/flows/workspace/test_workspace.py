@@ -3,9 +3,12 @@ import os
 import subprocess
 import sys
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
+import polars as pl
 import pytest
+from dvc.repo import Repo
 from hatchling.builders.wheel import WheelBuilder
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,7 +22,9 @@ from flows.workspace.git import git
 from okt_core import layout
 from okt_core.errors import OktError
 from okt_core.logs.reading import read_log
+from okt_core.logs.schema import Log
 from okt_core.params import PRESETS, load_params
+from okt_core.stages import ingest
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +69,45 @@ def test_prompts_beside_a_table_are_copied_with_it(tmp_path, monkeypatch):
     assert read_log(load_params().log).problems["prompt"].to_list() == ["Add them."]
 
 
+def test_logs_from_two_folders_read_as_they_did_there(tmp_path, monkeypatch):
+    logs = [export(tmp_path / "spring/2024-05-20.csv", *"abc"), export(tmp_path / "autumn/2024-12-20.csv", *"def")]
+    logs[1].write_text(logs[1].read_text().replace("sum", "max"))
+    for log, problem in zip(logs, ("sum", "max"), strict=True):
+        log.with_name("prompts.csv").write_text(f"problem,prompt\n{problem},Find the {problem}.\n")
+    create_workspace(tmp_path / "w", logs)
+    monkeypatch.chdir(tmp_path / "w")
+    log = read_log(load_params().log)
+    assert set(log.problems["prompt"]) == {"Find the sum.", "Find the max."}
+    assert set(log.submissions["cohort"]) == {"spring", "autumn"}
+
+
+def test_a_split_file_with_the_logs_name_does_not_replace_it(tmp_path, monkeypatch):
+    (tmp_path / "cs1.csv").write_text("student,split\na,test\n")
+    create_workspace(tmp_path / "w", [export(tmp_path / "logs/cs1.csv", *"abcde")], split=tmp_path / "cs1.csv")
+    monkeypatch.chdir(tmp_path / "w")
+    ingest.run(load_params().log)
+    assert pl.read_parquet(layout.ASSIGNED).rows() == [("a", "test")]
+
+
+def test_a_student_who_withdrew_stays_out_of_a_workspace_made_from_that_log(tmp_path, monkeypatch):
+    log = export(tmp_path / "first" / layout.RAW / "log.csv", "grace", *"abcde")
+    (tmp_path / "first" / layout.EXCLUDED).write_text("grace\n? alan\n")
+    create_workspace(tmp_path / "second", [log])
+    monkeypatch.chdir(tmp_path / "second")
+    export(layout.RAW / "log.csv", "grace", "alan", *"abcde")
+    ingest.run(load_params().log)
+    assert sorted(Log.load(layout.LIVE).submissions["student_id"]) == [*"abcde"]
+
+
+def test_dvc_opens_a_workspace_that_was_given_a_date_and_full_marks_by_problem(tmp_path):
+    overrides = parse_overrides(["split.cutoff=2024-11-01T00:00:00", "log.max_score={1: 5, sum.py: 10}"])
+    create_workspace(tmp_path / "w", overrides=overrides)
+    with Repo(str(tmp_path / "w")) as repo:
+        assert repo.index.stages
+    params = load_params(tmp_path / "w" / layout.PARAMS)
+    assert (params.split.cutoff, params.log.max_score) == (datetime(2024, 11, 1), {"1": 5, "sum.py": 10})
+
+
 @pytest.mark.parametrize("preset", ["default", *(path.stem for path in PRESETS.glob("*.yaml"))])
 def test_every_preset_makes_a_valid_workspace(tmp_path, preset):
     create_workspace(tmp_path / "w", preset=preset)
@@ -80,6 +124,7 @@ def test_every_preset_makes_a_valid_workspace(tmp_path, preset):
         ({"prompts": Path("log.csv")}, "need --data"),
         ({"preset": "fastest"}, "no preset fastest"),
         ({"overrides": {"tracer.trainig.epochs": 1}}, "tracer.trainig: no such setting"),
+        ({"overrides": {"tracer.name": "atk"}}, "no tracer 'atk'"),
         ({"overrides": {"orchestration.pool": "gpu"}}, "orchestration.pool: no such setting"),
         ({"overrides": {"orchestration.pools.train": "gpu"}}, "no such stage: train"),
     ],
@@ -100,7 +145,7 @@ def test_a_folder_in_use_is_left_alone(tmp_path):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.lists(st.sampled_from("abc"), min_size=3, max_size=3), unique_by=tuple))
+@given(st.lists(st.lists(st.sampled_from("abc"), min_size=3, max_size=3), min_size=1, unique_by=tuple))
 def test_no_copy_lands_on_or_inside_another(names):
     copies = list(places([Path("/", *parts) for parts in names]).values())
     assert all(sum(copy.is_relative_to(other) for other in copies) == 1 for copy in copies)
