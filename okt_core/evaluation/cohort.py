@@ -31,7 +31,7 @@ def evaluate_cohort(predictor: Predictor, log: Log, out: Path) -> dict[str, Any]
     training = answers.drop("stuck").with_columns(code_hash=pl.Series(map(content_hash, answers["code"])))
     predictions = predictions.with_columns(rows["problem_id"])
     language = predictor.manifest.language
-    metrics = evaluate(predictions, rows, training, problems, language, EvaluationSettings(), out)
+    metrics = evaluate(predictions, rows, training, problems, language, EvaluationSettings(), out, log.submissions)
     counts = {"students": rows["student_id"].n_unique(), "left_out_students": len(known)}
     write_json(read_json(out / layout.METRICS.name) | counts, out / layout.METRICS.name)
     return metrics | counts

@@ -34,14 +34,16 @@ def evaluate(
     language: Language,
     settings: EvaluationSettings,
     out: Path,
+    submissions: pl.DataFrame | None = None,
 ) -> dict[str, Any]:
     """Write scores.parquet, metrics.json and plots/ into `out`, and return every figure, as `summarise` gives them.
 
     `histories` holds all rows of the predicted students, and `training` the rows from which baselines are fitted.
+    Where the split's settings have dropped attempts from those, the log's `submissions` say who was stuck.
     """
     if predictions.is_empty():
         raise OktError("There are no predicted submissions to score. Give the test split at least one student.")
-    scores = score_rows(predictions, histories, training, problems, language, settings)
+    scores = score_rows(predictions, histories, training, problems, language, settings, submissions)
     metrics = summarise(scores, settings)
     write_table(scores, out / layout.SCORES.name)
     write_json(headlines(metrics), out / layout.METRICS.name)

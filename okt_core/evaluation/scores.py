@@ -21,10 +21,13 @@ def score_rows(
     problems: pl.DataFrame,
     language: Language,
     settings: EvaluationSettings,
+    submissions: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
     rows, histories = predictions, histories.sort(SUBMISSION_KEY)
+    whole = histories if submissions is None else submissions.join(histories, on="student_id", how="semi")
     for more in (
-        histories.select(*SUBMISSION_KEY, stuck(), previous=previous_attempt()),
+        whole.sort(SUBMISSION_KEY).select(*SUBMISSION_KEY, stuck()),
+        histories.select(*SUBMISSION_KEY, previous=previous_attempt()),
         predict_code(histories, training, problems, language, settings.pool_size),
         predict_correctness(histories, training, settings.seed),
         _test_results(predictions, histories, training),

@@ -12,6 +12,8 @@ from okt_core.settings import Language
 def run(language: Language, evaluation: EvaluationSettings) -> dict[str, float]:
     predictions, sequences = pl.read_parquet(layout.PREDICTIONS), pl.read_parquet(layout.SEQUENCES)
     histories = sequences.join(predictions, on="student_id", how="semi")
-    training, problems = sequences.filter(split="train"), Log.load(layout.SNAPSHOT).problems
-    metrics = evaluate(predictions, histories, training, problems, language, evaluation, layout.REPORTS)
+    training, log = sequences.filter(split="train"), Log.load(layout.SNAPSHOT)
+    metrics = evaluate(
+        predictions, histories, training, log.problems, language, evaluation, layout.REPORTS, log.submissions
+    )
     return {metric: each["model"] for metric, each in headlines(metrics)["all"].items() if each["model"] is not None}

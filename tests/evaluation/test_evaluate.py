@@ -144,3 +144,14 @@ def test_the_stage_writes_the_same_bytes_again(perfect, out, tmp_path, monkeypat
     assert stage.run("java", SETTINGS)["codebleu"] == 1
     for path in out.rglob("*.*"):
         assert (layout.REPORTS / path.relative_to(out)).read_bytes() == path.read_bytes(), path.name
+
+
+def test_attempts_that_the_split_drops_still_say_who_was_stuck(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    firsts = ROWS.filter(attempt=1)
+    sequences = pl.concat([TRAINING.with_columns(split=pl.lit("train")), firsts.with_columns(split=pl.lit("test"))])
+    write_table(sequences, layout.SEQUENCES)
+    write_table(predictions_of(firsts), layout.PREDICTIONS)
+    Log(pl.concat([ROWS, TRAINING]), PROBLEMS, SET_ASIDE.to_frame()).save(layout.SNAPSHOT)
+    stage.run("java", SETTINGS)
+    assert pl.read_parquet(layout.SCORES)["stuck"].to_list() == [False, False, True]
