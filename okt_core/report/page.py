@@ -67,8 +67,8 @@ def anchor(name: str) -> str:
 
 
 def prose(text: str) -> Markup:
-    """What stands between backticks is set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    """What stands between backticks is set as code. JavaScript may have backticks of its own."""
+    return Markup(re.sub(r"(?<!\S)`(.+?)`(?![^\s.,])", r"<code>\1</code>", escape(text)))
 
 
 def _for_instructors(results: Results, course: Course, language: Language, settings: ReportSettings) -> dict[str, Any]:

@@ -55,6 +55,20 @@ def test_a_log_in_which_nobody_has_passed_still_gets_a_page(results):
         assert said in text
 
 
+def test_a_template_string_is_set_as_code_whole():
+    assert report_page.prose("change ``a`` to `b`.") == "change <code>`a`</code> to <code>b</code>."
+
+
+def test_the_steps_of_a_brief_log_s_backtest_are_not_called_weeks(results):
+    risk = {"chosen": 10, "model": 4, "failed_attempts": 3, "chance": 2.0}
+    step = {"step": 1, "start": "2024-09-01T12:00:00", "submissions": 60, "students": 30} | risk
+    text = page(
+        replace(results, backtest=results.metrics["all"] | {"unit": "step", "most_at_risk": risk, "steps": [step]})
+    )
+    assert "Step 1" in text
+    assert "Week of" not in text
+
+
 def test_trajectory_results_are_shown_where_there_are_some(results):
     chances = dict.fromkeys(["path_score", "per_length", "chosen"], (0.8, 0.3))
     rows = pl.DataFrame({"student_id": ["a", "b"], "split": "test", "length": 2, "success": [True, False], **chances})
