@@ -190,7 +190,9 @@ def _named(found: list[Change], variables: set[str], compiles: bool) -> dict[str
 def _first_error(message: str, tokens: list[str]) -> str:
     """Without its place, or any word from the program, so that the same error reads alike for everyone."""
     lines = [line for line in message.splitlines() if line.strip()]
-    line = next((line for line in lines if "error" in line.lower()), "".join(lines[:1]))
+    raised = re.findall(r"^(?:Sorry: )?(\w+Error: .*)", message, re.MULTILINE)  # after a line of the program
+    line = next((line for line in (*raised, *lines) if "error" in line.lower()), "".join(lines[:1]))
+    line = re.sub(r" \([^()]*line \d+\)| on line \d+", "", line.rstrip())
     text = re.sub(r"^.*?\berror\b[^:]*:\s*|^\s*(?:line )?\d+:\s*", "", line, count=1).strip(" .")
     own = {word for token in tokens if is_name(token) or len(token) > 2 for word in re.findall(r"\w+", token)}
     return re.sub(r"\w+", lambda word: "…" if word[0] in own and word[0] not in RESERVED else word[0], text)[:120]

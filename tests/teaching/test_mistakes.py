@@ -90,5 +90,15 @@ def test_a_compiler_s_message_names_a_mistake_without_its_place_or_the_student_s
     assert found["summary", "students"].rows() == [("Does not compile: cannot find symbol: variable …", ["ann", "bea"])]
 
 
+def test_python_s_message_is_read_past_the_line_that_it_quotes_and_without_its_line_number():
+    rows = rows_of(("ann", "p", 'print("Error: odd)', 0), ("bea", "p", '\nprint("even)', 0))
+    messages = [
+        f'  File "a.py", line {line}\n    {code.strip()}\nSyntaxError: unterminated string (detected at line {line})'
+        for line, code in enumerate(rows["code"], 1)
+    ]
+    found = mistakes_in(rows.with_columns(compiled=False, compiler_message=pl.Series(messages)), "python")
+    assert found["summary"].to_list() == ["Does not compile: SyntaxError: unterminated string"]
+
+
 def test_a_class_with_no_failure_has_no_mistakes():
     assert mistakes_in(rows_of(("ann", "sum", LOOP.format("a", "t", "<"), 1))).is_empty()
