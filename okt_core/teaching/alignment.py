@@ -18,12 +18,27 @@ Hunk = tuple[int, int, int, int]  # what goes and what comes, each as a start an
 Statement = tuple[str, ...]
 
 
+def block_braces(tokens: list[str], language: Language) -> set[int]:
+    """Where the braces stand that group statements, and not those of a dictionary, a set or an object."""
+    found, open_blocks = set(), [True]
+    for at, (previous, token) in enumerate(pairwise(["", *tokens] if language != "python" else [])):
+        if token == "{":
+            is_value = previous in ("=", "(", "[", ",", "?", "return") or (previous == ":" and not open_blocks[-1])
+            open_blocks.append(not (is_value and language == "javascript"))
+        if token in BRACES and open_blocks[-1]:
+            found.add(at)
+        if token == "}" and open_blocks[1:]:
+            open_blocks.pop()
+    return found
+
+
 def openings(lexed: Lexed, language: Language) -> list[bool]:
     """Whether each token, and then the end of the text, opens a statement. A brace or an `else` counts as one."""
     opens, depth, previous, head = [], 0, ";", ""
     by_line = language in ("python", "javascript")
-    for gap, token in zip(lexed.gaps, lexed.tokens, strict=True):
-        if language != "python" and (token in BRACES or previous in (*BRACES, "else")):
+    blocks = block_braces(lexed.tokens, language)
+    for at, (gap, token) in enumerate(zip(lexed.gaps, lexed.tokens, strict=True)):
+        if at in blocks or at - 1 in blocks or (previous == "else" and language != "python"):
             depth, starts = 0, True
         else:
             new_line = "\n" in gap and (by_line or head.startswith("#") or (previous == ")" and token.isidentifier()))
@@ -31,7 +46,7 @@ def openings(lexed: Lexed, language: Language) -> list[bool]:
             starts = depth <= 0 and (previous == ";" or new_line or body or token == "return" or token[0] == "#")
         opens.append(starts)
         head = token if starts else head
-        depth += DEPTH.get(token, 0) + (token == "{") - (token == "}") if language == "python" else DEPTH.get(token, 0)
+        depth += 0 if at in blocks else DEPTH.get(token, 0) + (token == "{") - (token == "}")
         previous = token
     return [*opens, True]
 

@@ -1,13 +1,13 @@
 """The changes between a program and its fix, each located and put into words."""
 
 import re
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 from okt_core.settings import Language
 from okt_core.syntax.lexer import Lexed
 from okt_core.syntax.variables import is_name
-from okt_core.teaching.alignment import BRACES, DEPTH, hunks, openings
+from okt_core.teaching.alignment import BRACES, DEPTH, block_braces, hunks, openings
 
 QUOTED_CHARACTERS = 60
 _KINDS = {
@@ -32,15 +32,17 @@ class Change(NamedTuple):
     kind: str  # as "wrong comparison". It quotes no code.
     old: tuple[str, ...]
     new: tuple[str, ...]
+    literal: bool = False  # whether it has braces that are a value's, and not a block's
 
     @property
     def only_braces(self) -> bool:
-        return {*self.old, *self.new} <= BRACES
+        return not self.literal and set() < {*self.old, *self.new} <= BRACES
 
     @property
     def title(self) -> str:
         removed, added = (
-            text if self.only_braces else _without_loose_ends(text) for text in (self.removed, self.added)
+            text if self.only_braces or self.literal else _without_loose_ends(text)
+            for text in (self.removed, self.added)
         )
         if removed and added:
             return f"`{removed}` where `{added}` is needed {self.place}".strip()
@@ -67,22 +69,27 @@ def changes(before: Lexed, after: Lexed, language: Language) -> list[Change]:
     old, new = before.tokens, after.tokens
     lines = [1, *token_lines(before)]
     opens, new_opens = openings(before, language), openings(after, language)
-    found = []
+    blocks, new_blocks = block_braces(old, language), block_braces(new, language)
+    found, same_statements = [], sum(opens) == sum(new_opens)
     for start, end, first, last in hunks(old, new, opens, new_opens):
         gone, come = tuple(old[start:end]), tuple(new[first:last])
         whole = opens[start] and new_opens[first] and opens[end] and new_opens[last]
+        same_statements &= not whole
+        literal = any(old[at] in BRACES and at not in blocks for at in range(start, end))
+        literal |= any(new[at] in BRACES and at not in new_blocks for at in range(first, last))
         place = (
             ""
-            if whole or {*gone, *come} <= BRACES
-            else _place(old, opens, start - (opens[start] and not new_opens[first]))
+            if whole or ({*gone, *come} <= BRACES and not literal)
+            else _place(old, opens, start, opens[start] and not new_opens[first])
         )
         # What is added to the end of a statement belongs on the line before the next token.
         line = lines[min(start + (bool(gone) or whole or not opens[start] or new_opens[first]), len(old))]
         quotes = _quote(before, start, end), _quote(after, first, last)
-        found.append(Change(line, *quotes, place, _kind(gone, come, whole), gone, come))
-    if not found and language == "python":
-        pairs = zip(_depths(before, opens), _depths(after, opens), lines[1:], strict=True)
-        found = [Change(line, "", "", "", "wrong indentation", (), ()) for one, other, line in pairs if one != other]
+        found.append(Change(line, *quotes, place, _kind(gone, come, whole, literal), gone, come, literal))
+    if same_statements and language == "python":  # a new `if` would move lines that were not wrong
+        pairs = zip(_depths(before, opens), _depths(after, new_opens), compress(lines[1:], opens), strict=True)
+        found += [Change(line, "", "", "", "wrong indentation", (), ()) for one, other, line in pairs if one != other]
+        found.sort(key=lambda change: change.line)
     return found
 
 
@@ -93,11 +100,19 @@ def token_lines(lexed: Lexed) -> list[int]:
 
 
 def _depths(lexed: Lexed, opens: list[bool]) -> list[int]:
-    widths = [
-        len(gap.rpartition("\n")[2].expandtabs()) * starts for gap, starts in zip(lexed.gaps, opens, strict=False)
-    ]
-    levels = sorted(set(widths))
-    return [levels.index(width) for width in widths]
+    """Of each statement, as Python counts them. It is -1 where a margin fits no block that is open."""
+    margins, depths = [""], []
+    for at in compress(range(len(lexed.gaps)), opens):
+        if at and "\n" not in lexed.gaps[at]:
+            depths.append(len(margins) - (lexed.tokens[at - 1] != ":"))
+            continue
+        margin = lexed.gaps[at].rpartition("\n")[2]
+        if margin in margins:
+            del margins[margins.index(margin) + 1 :]
+        elif margin.startswith(margins[-1]):
+            margins.append(margin)
+        depths.append(margins.index(margin) if margin in margins else -1)
+    return depths
 
 
 def _quote(lexed: Lexed, start: int, end: int) -> str:
@@ -111,8 +126,8 @@ def _without_loose_ends(text: str) -> str:
     return text.strip("{ ").lstrip("} ") if "{" in text.strip("{ ") else text.strip("{} ")
 
 
-def _kind(old: tuple[str, ...], new: tuple[str, ...], whole: bool) -> str:
-    either = [token for token in new or old if token not in BRACES]
+def _kind(old: tuple[str, ...], new: tuple[str, ...], whole: bool, literal: bool) -> str:
+    either = [token for token in new or old if literal or token not in BRACES]
     verdict = "wrong" if old and new else "missing" if new else "needless"
     if not either:
         return f"{verdict} brace"
@@ -123,29 +138,34 @@ def _kind(old: tuple[str, ...], new: tuple[str, ...], whole: bool) -> str:
             return f"{verdict} {kind}"
     if len(old) == len(new) == 1 and is_name(old[0]) and is_name(new[0]):
         return "wrong name"
-    if all(token in ";,:()[]" for token in either):
+    if all(token in ";,:()[]" for token in either) and not literal:
         return f"{verdict} punctuation"
     if verdict != "wrong" and {"&&", "||", "and", "or"} & {either[0], either[-1]}:
         return f"{verdict} test"
     return "wrong expression" if verdict == "wrong" else f"{verdict} term"
 
 
-def _place(tokens: list[str], opens: list[bool], at: int) -> str:
+def _place(tokens: list[str], opens: list[bool], at: int, appended: bool) -> str:
+    """`appended`: it goes on the end of the statement before the token `at`."""
     start, depth, clause = at, 0, 0
-    while start and not opens[start]:
+    while start and (not opens[start] or (appended and start == at)):
         start -= 1
         depth += DEPTH.get(tokens[start], 0)
         clause += tokens[start] == ";"
         if depth > 0:
             depth = 0
+            *_, before, name = "", "", *tokens[max(0, start - 2) : start]
             if tokens[start] == "[":
-                return "in an index"
-            if start and is_name(name := tokens[start - 1]) and name not in ("main", "switch"):
-                return f"in the call to `{name}`"
+                if not opens[start] and (is_name(name) or name in ")]"):
+                    return "in an index"
+            elif is_name(name) and name not in ("main", "switch"):
+                defines = re.fullmatch(f"def|function|{_KINDS['type']}", before)
+                return "in the function's parameters" if defines else f"in the call to `{name}`"
     head = tokens[start : start + 1]
-    if head == ["for"] and ";" in tokens[start : start + 12]:
+    if head == ["for"] and ";" in tokens[start : opens.index(True, start + 1)]:
         return ("in the loop's start", "in the loop's condition", "in the loop's step")[min(clause, 2)]
     places = {"if": "a condition", "elif": "a condition", "while": "the loop's condition", "for": "the loop's range"}
     if place := (places | {"return": "a return"}).get("".join(head)):
         return f"in {place}"
-    return "in an assignment" if any(re.fullmatch(_KINDS["update"], each) for each in tokens[start : at + 1]) else ""
+    assigns = any(re.fullmatch(_KINDS["update"], each) for each in tokens[start : at + 1 - appended])
+    return "in an assignment" if assigns else ""

@@ -1,5 +1,6 @@
 """A fix for each unsolved problem, and three steps toward it: where to look, what is wrong, and the change."""
 
+import re
 from collections.abc import Callable
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from okt_core.errors import OktError
 from okt_core.settings import Language
 from okt_core.syntax.lexer import lex
+from okt_core.syntax.variables import variable_positions
 from okt_core.teaching.changes import Change, changes
 from okt_core.teaching.repair.search import Solutions, by_problem, solutions_in
 from okt_core.teaching.work import counted, unsolved
@@ -23,6 +25,12 @@ STEPS = pl.Schema(
 )
 LISTED = 6  # changes that the last step spells out
 WORTH_WORKERS = 400  # programs
+# Where classmates' habits differ, and seldom matter.
+_HABITS = {
+    "python": r"""['"]""",
+    "javascript": r"""['"`;]|\b(?:let|const|var)\b""",
+    "cpp": r"std ::|using namespace std ;",
+}
 
 
 def hints(
@@ -53,18 +61,21 @@ def _steps(code: str, solutions: Solutions) -> tuple[str | int | None, ...]:
     language, fix = solutions.language, solutions.repair(code)
     if fix is None:
         return (None,) * len(STEPS)
-    attempt = lex(code, language, keep_comments=True)
-    found = changes(attempt, lex(fix, language), language)
+    attempt, fixed = lex(code, language, keep_comments=True), lex(fix, language)
+    found = changes(attempt, fixed, language)
     if not found:
         doubt = "A classmate passed with a program that does the same, so check how this attempt was graded."
         return fix, 0, None, "Nothing in the code stands out.", doubt, "No change was found."
     lines = code.split("\n")
+    ours, theirs = ({side[at] for at in variable_positions(side)} for side in (attempt.tokens, fixed.tokens))
 
-    def is_directive(change: Change) -> bool:
-        """Classmates differ in their #include and #define lines, but the fault is seldom there."""
-        return (lines[change.line - 1] if change.old else change.added).lstrip().startswith("#")
+    def is_style(change: Change) -> bool:
+        """Classmates differ in #include lines, habits, and names that cannot be changed. The fault is seldom there."""
+        old = _plain(change.old, ours - theirs, language)
+        alike = change.old != change.new and old == _plain(change.new, theirs - ours, language)
+        return alike or (lines[change.line - 1] if change.old else change.added).lstrip().startswith("#")
 
-    first, *_ = listed = sorted([each for each in found if not each.only_braces] or found, key=is_directive)[:LISTED]
+    first, *_ = listed = sorted([each for each in found if not each.only_braces] or found, key=is_style)[:LISTED]
     where = ", ".join(filter(None, [f"Look at line {first.line}", first.place]))
     others = len({each.line for each in found if not each.only_braces} - {first.line})
     paired = attempt.tokens.count("{") == attempt.tokens.count("}")
@@ -73,3 +84,9 @@ def _steps(code: str, solutions: Solutions) -> tuple[str | int | None, ...]:
     how = [f"Line {each.line}: {each.instruction}." for each in listed]
     how += [f"The fixed code shows {counted(len(found) - len(listed), 'more change')}."] * (len(found) > len(listed))
     return fix, others + 1, first.line, f"{where}.", what, "\n".join(how)
+
+
+def _plain(tokens: tuple[str, ...], names: set[str], language: Language) -> str:
+    """Without habits, and with `names` all alike, even inside a string."""
+    text = re.sub(_HABITS.get(language, ""), "", " ".join(tokens)).strip()
+    return re.sub(r"\w+", lambda word: "_" if word[0] in names else word[0], text)

@@ -110,6 +110,76 @@ def test_python_s_indentation_is_a_change():
     assert found["fixed_code", "line", "what"].rows() == [(right, 4, "Wrong indentation.")]
 
 
+def hint_for(language, right, wrong):
+    return hints(rows_of(("ann", "p", right, 1), ("bea", "p", wrong, 0)), language).row(0, named=True)
+
+
+SUM = "def f(a):\n    t = 0\n    for x in a:\n        t += x\n    return t\n"
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "line"),
+    [
+        ("    for", "     for", 3),
+        ("        t", "\tt", 4),
+        ("    return", "      return", 5),
+        ("    return", "  return", 5),
+    ],
+)
+def test_indentation_that_python_refuses_is_found_and_mended(right, wrong, line):
+    hint = hint_for("python", SUM, SUM.replace(right, wrong))
+    assert (hint["fixed_code"], hint["line"], hint["what"].split(".")[0]) == (SUM, line, "Wrong indentation")
+
+
+def test_indentation_is_listed_beside_another_change_but_not_for_a_missing_colon():
+    hint = hint_for("python", SUM, SUM.replace("a:", "a").replace("return", "    return"))
+    assert hint["how"] == "Line 3: add `:` in the loop's range.\nLine 5: change the indentation."
+
+
+@pytest.mark.parametrize(
+    ("language", "program"),
+    [
+        ("javascript", "const f = (ann) => {\n  return ann * 7;\n};"),
+        ("javascript", "const f = ann => ann * 7;"),
+        ("javascript", "class A {\n  f(ann) { return ann * 7; }\n}"),
+        ("cpp", "struct A {\n  int k;\n  int f(int ann) { return ann * k + 7; }\n};"),
+        ("cpp", "int f(int ann) {\n  vector<int> ann2(ann);\n  return ann2[7];\n}"),
+    ],
+)
+def test_a_fix_has_the_student_s_names_in_every_kind_of_function(language, program):
+    own = program.replace("ann", "bea")
+    assert hint_for(language, program, own.replace("7", "8"))["fixed_code"] == own
+
+
+@pytest.mark.parametrize(
+    ("language", "right", "wrong"),
+    [
+        ("python", 's = "a"\nprint(s, 7)', "s = 'a'\nprint(s, 8)"),
+        ("python", 'def f(n): print(f"{n}")\nf(7)', 'def f(k): print(f"{k}")\nf(8)'),
+        ("javascript", "const s = g();\nf(s, 7);", "var s = g()\nf(s, 8)"),
+        ("cpp", "int f() { std::cout << 1;\nreturn 7; }", "int f() { cout << 1;\nreturn 8; }"),
+    ],
+)
+def test_the_first_step_passes_over_a_classmate_s_habits(language, right, wrong):
+    assert hint_for(language, right, wrong)["line"] == 2
+
+
+@pytest.mark.parametrize(
+    ("language", "right", "wrong", "title"),
+    [
+        ("python", "d = {}", "d = []", "`[]` where `{}` is needed in an assignment"),
+        ("python", "d = set()", "d = {}", "`{}` where `set()` is needed in an assignment"),
+        ("javascript", "let d = {};", "let d = [];", "`[]` where `{}` is needed in an assignment"),
+        ("python", "d = [1, 2]", "d = [1, 3]", "`3` where `2` is needed in an assignment"),
+        ("python", "def f(k=1): pass", "def f(k=2): pass", "`2` where `1` is needed in the function's parameters"),
+        ("python", "while g():\n  pass", "while g()\n  pass", "Missing `:` in the loop's condition"),
+        ("javascript", "for (x of a) g();", "for (x in a) g();", "`in` where `of` is needed in the loop's range"),
+    ],
+)
+def test_brackets_are_called_what_they_are(language, right, wrong, title):
+    assert [each.title for each in changes(lex(wrong, language), lex(right, language), language)] == [title]
+
+
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(
     st.sampled_from(["java", "c", "cpp", "javascript", "python"]),
@@ -118,8 +188,7 @@ def test_python_s_indentation_is_a_change():
     st.text("(){};:\"'/*#\\\n\r\t é\0if", max_size=6),
 )
 def test_any_broken_attempt_gets_a_hint_that_points_inside_it(language, at, cut, noise):
-    right = "def f(a):\n    t = 0\n    for x in a:\n        t += x\n    return t\n"
-    right = {"python": right, "java": RIGHT}.get(language, "f(a);" if language == "javascript" else "int f() { g(1); }")
+    right = {"python": SUM, "java": RIGHT}.get(language, "f(a);" if language == "javascript" else "int f() { g(1); }")
     at %= len(right)
     attempt = right[:at] + noise + right[at + cut :]
     (hint,) = hints(rows_of(("ann", "p", right, 1), ("bea", "p", attempt, 0)), language).to_dicts()

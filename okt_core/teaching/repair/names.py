@@ -13,10 +13,13 @@ VARIABLE = "<variable>"
 MEMBER_OF = (".", "->", "::", "?.")
 
 _PARAMETERS = {"formal_parameters", "parameter_list", "parameters"}
+_FUNCTIONS = {"function", "arrow_function", "function_expression", "method_definition"}
 _DECLARING = {"declaration", "for_each", "for_in_clause", *_PARAMETERS}
 _WRAPPING = ("declarator", "parameter", "parameter_declaration", "pattern_list")
 # Inside these a name means something to code elsewhere, or is read as text.
 _PINNING = ("preproc_def", "preproc_function_def", "field_declaration", "global_statement", "import", "shorthand")
+# The C++ grammar reads `vector<int> v(n);` as a function's declaration, with `n` for a parameter's type.
+_VARIABLES = {"identifier", "declarator", "parameter_declaration"}
 _REFLECTION = {"eval", "exec", "locals", "globals", "vars", "extern"}
 
 
@@ -26,6 +29,8 @@ def declared(node: Node, python: bool) -> Iterator[str]:
             yield from _named(each)
         elif python and each.kind in ("assignment", "for_statement"):
             yield from _named(Node("", each.children[each.kind == "for_statement"]))
+        elif each.kind == "arrow_function":  # a lone parameter needs no brackets
+            yield from _named(Node("", *each.children[:1]))
 
 
 def _named(node: Node) -> Iterator[str]:
@@ -33,7 +38,7 @@ def _named(node: Node) -> Iterator[str]:
     for child in node.children:
         if child.kind == "identifier" or (child.kind == "declarator" and not child.children):
             yield child.tokens[0]
-        elif child.kind.endswith(_WRAPPING) and child.kind != "function_declarator":
+        elif child.kind.endswith(_WRAPPING):
             yield from _named(child)
         elif child.tokens[0] in ("=", ":", "in", "of", "[") and not child.children:
             return
@@ -49,11 +54,11 @@ def local_names(tree: Node, python: bool) -> tuple[set[str], set[str]]:
     pinned: set[str] = set()
 
     def visit(node: Node, scope: set[str] | None) -> None:
-        if node.kind == "function" and scope is None:
+        if node.kind in _FUNCTIONS and scope is None:
             scope = set(declared(node, python))
-        elif node.kind in ("class_definition", "class_body"):
+        elif node.kind in ("class_definition", "class_body", "field_declaration_list"):
             scope = None
-        if node.kind.startswith(_PINNING) or node.kind in ("string", "template_string"):
+        elif node.kind.startswith(_PINNING) or node.kind in ("string", "template_string"):
             if node.kind != "string" or "{" in node.tokens[0]:
                 pinned.update(re.findall(r"\w+", " ".join(node.tokens)))
             return
@@ -65,7 +70,7 @@ def local_names(tree: Node, python: bool) -> tuple[set[str], set[str]]:
             elif (name := child.tokens[0]).isidentifier() and not (
                 at and node.children[at - 1].tokens[-1] in MEMBER_OF
             ):
-                is_local = scope and name in scope and child.kind in ("identifier", "declarator")
+                is_local = scope and name in scope and child.kind in _VARIABLES
                 called = node.kind == "call" and node.children[at + 1 : at + 2] == node.children[-1:]
                 (local if is_local and not called else pinned).add(name)
 
