@@ -13,6 +13,8 @@ from okt_core.syntax.tree import MAX_DEPTH, TOO_DEEP, Tree, Unparsable, flatten
 _PUNCTUATION = {"(", ")", "{", "}", "[", "]", ";", ",", ":", "."}
 _LITERALS = {"string_literal", "char_literal", "character_literal", "string_content"}
 _DISABLED = re.compile(r"^[ \t]*#[ \t]*if[ \t]+0\b(?:(?!#[ \t]*(?:if|el)).)*?#[ \t]*endif", re.MULTILINE | re.DOTALL)
+_CONSTRUCTOR = re.compile(r"^[ \t]*(?:(?:public|protected|private)\s+)?[A-Z]\w*\s*\(", re.MULTILINE)
+_DEFINITIONS = {"method_declaration", "class_declaration", "function_definition"}
 _STATEMENT_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+).*[;}][ \t]*$", re.MULTILINE)
 
 
@@ -27,10 +29,11 @@ def valid_root(code: str, language: Language) -> Node:
     root = parse_leniently(code, language)
     if root.has_error and language in ("c", "cpp") and (expanded := _preprocessed(code)) != code:
         root = parse_leniently(expanded, language)
+    if root.has_error and language == "java" and _CONSTRUCTOR.search(code):
+        root = _as_class_body(code) or root
     if root.has_error and language != "python":
         raise _syntax_error(_first_error(root))
-    if language == "java":
-        _check_members(root)
+    _check_members(root, language)
     if not _describe(root)[1]:
         raise Unparsable("empty")
     _check_depth(root)
@@ -57,16 +60,23 @@ def _preprocessed(code: str) -> str:
     return code
 
 
+def _as_class_body(code: str) -> Node | None:
+    """The grammar takes bare methods, but a constructor only in a class. A stray brace shows as a second class."""
+    root = parse_leniently(f"class W {{ {code}\n}}", "java")
+    return None if root.has_error or root.child_count > 1 else root.children[0].child_by_field_name("body")
+
+
 def _first_error(node: Node) -> Node:
     while child := next((child for child in node.children if child.has_error), None):
         node = child
     return node
 
 
-def _check_members(root: Node) -> None:
-    """The grammar takes statements beside methods, which is what a brace that closes too early leaves."""
-    stray = [child for child in root.children if child.type.endswith("_statement") or child.type == "block"]
-    if stray and any(child.type in ("method_declaration", "class_declaration") for child in root.children):
+def _check_members(root: Node, language: Language) -> None:
+    """Parsers take what a function that ends too early leaves beside it: a return, or in Java any statement."""
+    kinds = ("_statement", "block") if language == "java" else "return_statement"
+    stray = [child for child in root.children if child.type.endswith(kinds)]
+    if stray and any(child.type in _DEFINITIONS for child in root.children):
         raise _syntax_error(stray[0])
 
 
@@ -88,7 +98,8 @@ def _describe(node: Node) -> tuple[str, list[Node]]:
     children = node.children
     if node.type in _LITERALS or not children:
         return (node.text or b"").decode(), []
-    return node.type, [child for child in children if _matters(child.type)]
+    # Only its colon tells the slice [1:] from [:1].
+    return node.type, [child for child in children if node.type == "slice" or _matters(child.type)]
 
 
 def _matters(kind: str) -> bool:

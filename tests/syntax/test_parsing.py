@@ -36,7 +36,10 @@ def test_statements_are_marked_in_every_language(language):
     assert {"a", ">", "1"} <= set(labels)
 
 
-@pytest.mark.parametrize("code", ["class A { void f() {} }", "import java.util.*;\nclass A {}", METHOD + " // end"])
+@pytest.mark.parametrize(
+    "code",
+    ["class A { void f() {} }", "import java.util.*;\nclass A {}", METHOD + " // end", "int a;\npublic A() { a = 1; }"],
+)
 @pytest.mark.parametrize("parser", ["javalang", "tree-sitter"])
 def test_java_is_read_from_files_as_well_as_methods(code, parser):
     assert parse(code, java=[parser])["parser"] == parser
@@ -59,11 +62,17 @@ def test_comments_and_layout_leave_the_tree_alone(parser):
         ("java", "int f() { return " + "(" * 5000 + "1" + ")" * 5000 + "; }", TOO_DEEP),
         ("python", "def f():\nreturn 1\n", "syntax error at line 2"),
         ("c", "int main() {\n  int a\n}", "syntax error at line 2"),
+        ("python", "def f():\n    a = 1\nreturn a\n", "syntax error at line 3"),
+        ("java", "A() { }\n} class B {", "syntax error at line 1"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_refusal_has_its_reason(language, code, reason):
     assert parse(code, language) == {"parser": None, "labels": None, "parents": None, "reason": reason}
+
+
+def test_slices_that_differ_have_different_trees():
+    assert len({tuple(parse(code, "python")["labels"]) for code in ("s[1:]", "s[:1]", "s[::1]")}) == 3
 
 
 def test_javalang_is_for_java_only():
