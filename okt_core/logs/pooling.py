@@ -46,6 +46,8 @@ def _with_repeats(rows: pl.DataFrame) -> pl.Series:
     alike = rows.filter(pl.struct("student_id", "problem_id", "time").hash().is_duplicated())
     event = pl.coalesce("event_id", pl.col("order").cast(pl.String))
     alike = _mark_repeats(alike, [*_IDENTITY, "cohort", "export", event])
+    # Exports that overlap may name a cohort differently, so it tells submissions apart only where no time does.
+    alike = alike.with_columns(cohort=pl.when(pl.col("time").is_null()).then("cohort"))
     occurrence = pl.int_range(pl.len()).over(*_IDENTITY, "cohort", "export", "reason")
     alike = _mark_repeats(alike.with_columns(occurrence=occurrence), [*_IDENTITY, "cohort", "occurrence"])
     return rows["reason"].clone().scatter(alike["place"], alike["reason"])
@@ -68,15 +70,19 @@ def _histories(rows: pl.DataFrame) -> pl.DataFrame:
         at=pl.int_range(pl.len()),
     )
     term, order = ["student_id", "cohort"], pl.col("order")
-    # Where an order starts again at each problem it says nothing across problems, and the file must.
-    restarts = pl.col("problem_id").min().over(*term, "export", "order") != pl.col("problem_id")
-    keys = keys.with_columns(restarts=restarts & order.is_not_null())
-    keys = keys.with_columns(restarts=pl.col("restarts").any().over(term))
+    # Where an order starts again at each export or problem it says nothing across them, and the files must.
+    keys = keys.with_columns(
+        each_export=(pl.col("export").min().over(*term, "order") != pl.col("export")) & order.is_not_null(),
+        each_problem=(pl.col("problem_id").min().over(*term, "export", "order") != pl.col("problem_id"))
+        & order.is_not_null(),
+    )
+    keys = keys.with_columns(pl.col("each_export", "each_problem").any().over(term))
     keys = keys.sort(
         "student_id",
         *(pl.col(name).min().over(term) for name in ("moment", "export", "order", "place")),
         "moment",
-        pl.when("restarts").then(pl.col("place").min().over(EXERCISE_KEY)),
+        pl.when("each_export").then("export"),
+        pl.when("each_problem").then(pl.col("place").min().over(EXERCISE_KEY)),
         order,
         "place",
     )

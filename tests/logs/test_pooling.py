@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -56,3 +57,27 @@ def test_the_order_of_the_file_does_not_matter_and_a_log_reads_back_as_itself(sh
 
     assert log(shuffled).equals(log(range(12)))
     assert from_frame(log(shuffled)).submissions.equals(log(range(12)))
+
+
+def test_the_browsers_second_download_regrades_the_first(tmp_path):
+    write(tmp_path, {"export.csv": "a,p,2024-03-01,0,x\n", "export (1).csv": "a,p,2024-03-01,1,x\n"})
+    assert read_log(tmp_path).submissions["score"].to_list() == [1]
+
+
+def test_a_night_without_submissions_does_not_stop_the_run(tmp_path):
+    write(tmp_path, {"night1.csv": "a,p,2024-03-01,0,x\n", "night2.csv": ""})
+    assert read_log(tmp_path).submissions.height == 1
+
+
+def test_exports_that_overlap_repeat_nothing_whatever_their_cohorts(tmp_path):
+    one, other = "a,p,2024-03-01,0,x\n", "b,p,2024-03-01,0,x\n"
+    write(tmp_path, {"monday.csv": one, "tuesday.csv": other, "whole.csv": one + other})
+    assert read_log(tmp_path).submissions["student_id"].to_list() == ["a", "b"]
+
+
+@pytest.mark.parametrize("problems", ["pp", "pq"])
+def test_an_order_that_restarts_in_each_file_keeps_files_whole_and_by_number(tmp_path, problems):
+    for week, problem in zip((9, 10), problems, strict=True):
+        rows = "".join(f"a,{problem},{order},0,{week}.{order}\n" for order in (1, 2))
+        (tmp_path / f"week{week}.csv").write_text(HEAD.replace("time", "order") + rows)
+    assert read_log(tmp_path).submissions["code"].to_list() == ["9.1", "9.2", "10.1", "10.2"]

@@ -62,13 +62,16 @@ def read_exports(root: Path, found: Found, settings: LogSettings) -> tuple[list[
         alone = len(files) == 1 and not exports
         is_log = alone or is_named(file, "maintable") or grader_of(table) or looks_like_a_log(table, settings)
         (logs if is_log else beside.tables)[file.path] = table
-    exports += [read_one(table, path, beside, settings) for path, table in logs.items()]
+    filled = {path: table for path, table in logs.items() if table.height}  # a quiet night's export has no rows
+    exports += [read_one(table, path, beside, settings) for path, table in (filled or logs).items()]
     if not exports:
         raise OktError(
             f"{root} holds no log: no grader's export, no ProgSnap2 MainTable.csv, and no table with columns for the "
             "student, problem and code. Name the table itself to see which column is missing."
         )
-    return exports, {heading for table in logs.values() for heading in table.drop("row").columns}
+    return sorted(exports, key=_natural_order), {
+        heading for table in logs.values() for heading in table.drop("row").columns
+    }
 
 
 def read_one(table: pl.DataFrame, source: Path, beside: Beside, settings: LogSettings) -> Export:
@@ -76,6 +79,12 @@ def read_one(table: pl.DataFrame, source: Path, beside: Beside, settings: LogSet
     return (
         read_graded(grader, table, source, beside, settings) if grader else read_flat(table, source, beside, settings)
     )
+
+
+def _natural_order(export: Export) -> list[str]:
+    """week2 comes before week10, and export.csv before the browser's next download, export (1).csv."""
+    names = (re.sub(r"(\.[A-Za-z]\w*)+$", "", part) for part in export.path.parts)
+    return [re.sub(r"\d+", lambda number: number[0].zfill(20), name) for name in names]
 
 
 def _holds_rows(file: File) -> bool:
