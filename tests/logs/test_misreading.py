@@ -1,6 +1,6 @@
 """What could be read in two ways is settled by the log's content, or asked about."""
 
-from datetime import datetime
+from datetime import date, datetime, time
 from io import StringIO
 
 import pandas as pd
@@ -67,12 +67,38 @@ def test_where_content_cannot_decide_it_asks(role, columns):
         ({"passed": ["3 of 5", "5 of 5"]}, [0.6, 1]),
         ({"passed": [1, 0], "total": 4}, [0.25, 0]),
         ({"score": [0.5, 1], "status": "ok"}, [0.5, 1]),
+        ({"score": [0.5, None], "verdict": ["Wrong Answer", "Accepted"]}, [0.5, 1]),
+        ({"percent": [0.5, 1]}, [0.5, 1]),  # as a spreadsheet stores 50% and 100%
         ({"score": [0.5, 1], "points": [2.5, 5], "max points": 5}, [0.5, 1]),
     ],
 )
 def test_verdicts_and_counts(columns, scores):
     rows = read("score", **columns)
     assert rows.select("score", "correct").rows() == [(score, score == 1) for score in scores]
+
+
+def test_a_verdict_outranks_a_score_with_a_penalty():
+    assert read(score=[0.0, 0.9], verdict=["Wrong Answer", "Accepted"])["correct"].to_list() == [False, True]
+
+
+@pytest.mark.parametrize(("name", "save"), [("log.xlsx", "write_excel"), ("log.csv", "write_csv")])
+def test_a_date_and_a_time_of_day_are_joined(tmp_path, name, save):
+    cells = {"student": "a", "problem": "p", "score": 0, "code": "x", "date": date(2024, 3, 4)}
+    getattr(pl.DataFrame(cells | {"time": [time(11), time(9, 15)]}), save)(tmp_path / name)
+    assert read_log(tmp_path).submissions["time"].to_list() == [datetime(2024, 3, 4, 9, 15), datetime(2024, 3, 4, 11)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "form", "microsecond"),
+    [("04/03/24 09:15", "%d/%m/%Y %H:%M", 0), ("04/03/2024 09:15:00.25", "%d/%m/%Y %H:%M:%S.%f", 250_000)],
+)
+def test_a_time_format_takes_short_years_and_pythons_fractions(cell, form, microsecond):
+    assert read(time=cell, settings={"time_format": form})["time"][0] == datetime(2024, 3, 4, 9, 15, 0, microsecond)
+
+
+def test_a_logs_own_tests_may_be_numbered_and_say_more():
+    tests = read(tests=[None, [{"verdict": "Passed", "test_id": 1, "seconds": 0.1}]])["tests"]
+    assert tests.to_list() == [None, [{"test_id": "1", "verdict": "passed"}]]
 
 
 def test_over_a_twentieth_unreadable_stops_however_many_rows_are_set_aside_on_purpose():

@@ -84,7 +84,7 @@ def _code(cells: pl.DataFrame) -> list[str]:
 
 def _time(cells: pl.DataFrame) -> list[str]:
     """`submitted` may say yes or no, and `time` how long the program ran."""
-    dated = [column for column in cells if _mostly(column, r"\d{4}|\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d\d")]
+    dated = [column for column in cells if _mostly(column, r"(^|[^.\d])\d{4}|\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d\d")]
     timed = [column for column in dated if _mostly(column, r"\d:\d\d|^\d{9}")]
     return [(timed or dated or cells.get_columns())[0].name]
 

@@ -10,7 +10,7 @@ from okt_core.logs.cells.verdicts import is_compile_error, is_ungraded, truth
 from okt_core.logs.settings import LogSettings
 
 _SURELY_DECIMAL = r"#(\d{1,2}|\d{4,})\b|\b0#\d|\d{4}#\d"  # with # for the mark: what cannot be a group of thousands
-_MOST_EXTRA_CREDIT = 2.0
+MOST_EXTRA_CREDIT = 2.0
 _STUDENTS_AT_A_CEILING = 3
 _ASK = "Set log.max_score to full marks: 1 for fractions, 100 for percentages, or by problem, as {{a: 5, b: 20}}."
 
@@ -82,7 +82,7 @@ def as_fraction(full_marks: float | None) -> pl.Expr:
     """From 0 to 1, null where the points are out of range. Extra credit counts as full marks."""
     points = pl.col("points")
     share = points / pl.col("maximum").fill_null(pl.when("scaled").then(pl.lit(full_marks, pl.Float64)))
-    return pl.when(points == 0).then(0.0).when(share.is_between(0, _MOST_EXTRA_CREDIT)).then(share.clip(0, 1))
+    return pl.when(points == 0).then(0.0).when(share.is_between(0, MOST_EXTRA_CREDIT)).then(share.clip(0, 1))
 
 
 def decide_full_marks(rows: pl.DataFrame, decided: float | None) -> float | None:

@@ -27,7 +27,7 @@ def read_times(rows: pl.DataFrame, time_format: str | None, source: Path) -> pl.
     """The `time` column, null where it is unreadable. With a zone, in the cell or in `zone`, times become UTC."""
     rows = rows.select("row", "zone", text="time", time=pl.lit(None, pl.Datetime("us")))
     if time_format:
-        rows = rows.with_columns(time=_with_format(pl.col("text").str.normalize("NFKC"), time_format))
+        rows = rows.with_columns(time=_first_fit(rows["text"].str.normalize("NFKC"), _forms(time_format)))
     if not rows["time"].count():
         rows = rows.with_columns(time=_first_fit(rows["text"], _ISO))
         rest = (rows["time"].is_null() & rows["text"].is_not_null()).arg_true()
@@ -46,7 +46,7 @@ def _read_others(rows: pl.DataFrame, time_format: str | None, source: Path) -> p
         text=pl.when(pl.col("number").is_null()).then(pl.coalesce(local + year.fill_null(""), text)),
         zone=pl.when(pl.col("number").is_null()).then(pl.coalesce(zone, "zone")),
     )
-    times = _first_fit(rows["text"], [time_format, *_ISO] if time_format else _ISO)
+    times = _first_fit(rows["text"], [*_forms(time_format), *_ISO] if time_format else _ISO)
     rest = rows.filter(times.is_null(), text.is_not_null())
     if rest.height:
         order = _date_order(rest, time_format, source)
@@ -64,7 +64,7 @@ def _first_fit(text: pl.Series, forms: list[str]) -> pl.Series:
     for form in forms:
         rest = (times.is_null() & text.is_not_null()).arg_true()
         if len(rest):
-            found = _with_format(pl.first(), form)
+            found = pl.first().str.to_datetime(form, time_unit="us", strict=False).dt.replace_time_zone(None)
             # %Y takes a year of two digits at its word.
             times.scatter(
                 rest, text.gather(rest).to_frame().select(pl.when(found.dt.year() > 999).then(found)).to_series()
@@ -72,8 +72,10 @@ def _first_fit(text: pl.Series, forms: list[str]) -> pl.Series:
     return times
 
 
-def _with_format(text: pl.Expr, form: str) -> pl.Expr:
-    return text.str.to_datetime(form, time_unit="us", strict=False).dt.replace_time_zone(None)
+def _forms(time_format: str) -> list[str]:
+    """Python's format as polars spells it, with the year long or short."""
+    form = time_format.replace(".%f", "%.f")
+    return [form, form.replace("%Y", "%y")]
 
 
 def _from_number(number: pl.Expr) -> pl.Expr:

@@ -59,8 +59,10 @@ def _with_position(rows: pl.DataFrame, export: Export, settings: LogSettings) ->
     """`moment` is the time by which a row is sorted."""
     time, clock, order = pl.col("time"), pl.col("clock"), pl.col("order")
     if rows["clock"].count():
-        apart = ~time.str.contains(":") & clock.str.contains(r"^\d{1,2}:\d\d")
-        rows = rows.with_columns(time=pl.when(apart).then(time + " " + clock).otherwise(time))
+        day = time.str.replace(r"[ T]00:00:00(\.0+)?$", "")  # as a spreadsheet or a frame holds a date
+        day = pl.when(day.str.contains(":").any()).then(time).otherwise(day)
+        apart = ~day.str.contains(":") & clock.str.contains(r"^\d{1,2}:\d\d")
+        rows = rows.with_columns(time=pl.when(apart).then(day + " " + clock).otherwise(time))
     times = read_times(rows, settings.time_format, export.path)
     # Numbers that are no dates, such as seconds into a session, still give an order.
     order = number(order, ".") if times.count() else number(order, ".").fill_null(number(time))

@@ -7,7 +7,7 @@ import polars as pl
 from okt_core.errors import OktError
 from okt_core.logs.cells.columns import LOG_NAMES, Names, by_role, find_roles, plain, require, with_mapping
 from okt_core.logs.cells.rivals import looks_like_code, sample, without_rivals
-from okt_core.logs.cells.scores import number
+from okt_core.logs.cells.scores import MOST_EXTRA_CREDIT, number
 from okt_core.logs.readers import progsnap
 from okt_core.logs.readers.code import Beside, find_code
 from okt_core.logs.readers.exports import Export
@@ -35,7 +35,7 @@ def read_flat(table: pl.DataFrame, source: Path, beside: Beside, settings: LogSe
     if progsnap.holds_events(table, names):
         return progsnap.read_events(table, names, source, beside, settings)
     table = without_rivals(_without_others_scores(table, names, settings), names, settings.columns, source)
-    roles, rows = find_roles(table.columns, names), by_role(table, names)
+    roles, rows = find_roles(table.columns, names), _with_tests(by_role(table, names))
     if "code" not in roles or not looks_like_code(sample(rows)["code"]):
         keys = table.select(roles["code"]) if "code" in roles else table.drop(roles.values())
         if found := find_code(keys, source, beside):
@@ -49,9 +49,13 @@ def read_flat(table: pl.DataFrame, source: Path, beside: Beside, settings: LogSe
     require(table, names, source, *NEEDS[:-1])
     heading = roles.get("score", "").lower()
     if "%" in heading or "percent" in heading:
-        rows = rows.with_columns(max_score=pl.lit("100"))
+        # A spreadsheet shows 85% and stores 0.85.
+        percentages = (_distinct_numbers(rows["score"]) > MOST_EXTRA_CREDIT).any()
+        rows = rows.with_columns(max_score=pl.lit("100" if percentages else "1"))
     elif not settings.columns.keys() >= {"max_score"}:
         _check_maximum(rows, roles, source)
+    if heading and plain(roles.get("status", "")) == "verdict":  # unlike a status, it says more than that the code ran
+        rows = rows.with_columns(pl.col("correct").fill_null(pl.col("status")))
     if "compiler_message" not in settings.columns and not rows["compiler_message"].str.contains(r"\S\s+\S").any():
         roles.pop("compiler_message", None)  # a flag or a count
         rows = rows.drop("compiler_message")
@@ -67,6 +71,16 @@ def _plain_values(table: pl.DataFrame, names: Names, source: Path) -> pl.DataFra
             raise OktError(f"{source}: the column {heading!r} holds {kind}, not plain values.")
         return _plain_values(table.drop(heading), names, source)
     return table
+
+
+def _with_tests(rows: pl.DataFrame) -> pl.DataFrame:
+    """A log's own records of tests may be numbered, or have other fields too."""
+    kind = rows.schema["tests"]
+    fields = kind.inner.to_schema() if isinstance(kind, pl.List) and isinstance(kind.inner, pl.Struct) else {}
+    if not fields.keys() >= {"test_id", "verdict"}:
+        return rows
+    test_id, verdict = (pl.element().struct.field(name).cast(pl.String) for name in ("test_id", "verdict"))
+    return rows.with_columns(pl.col("tests").list.eval(pl.struct(test_id, verdict.str.to_lowercase())))
 
 
 def _without_others_scores(table: pl.DataFrame, names: Names, settings: LogSettings) -> pl.DataFrame:

@@ -92,7 +92,8 @@ def _read_workbook(data: bytes, names: Names, path: Path) -> pl.DataFrame:
         open_zip(io.BytesIO(data), path).close()
     book = fastexcel.read_excel(data)
     sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
-    grids = [sheet.to_polars().fill_null("") for sheet in sheets]
+    # A time of day alone comes with the date from which spreadsheets count.
+    grids = [sheet.to_polars().fill_null("").select(pl.all().str.replace("^1899-12-3[01] ", "")) for sheet in sheets]
     tops = [(grid, top) for grid in grids for top in range(min(grid.height, TITLE_ROWS))]
     if not tops:
         raise OktError(f"{path} is empty.")
