@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -40,15 +41,16 @@ def name_cohorts(paths: list[Path], exports: list[pl.DataFrame]) -> list[str]:
     """For each export, the cohort of its rows that state none."""
     if len(paths) == 1:
         return [SOLE_COHORT]
+    students = [set(rows["student_id"].drop_nulls().unique()) for rows in exports]
     parts = [
         _Run(
             name,
             path.parent,
-            set(rows["student_id"].unique()),
+            theirs,
             set(rows["problem_id"].unique()),
             *rows.select(start=pl.min("time"), end=pl.max("time")).row(0),
         )
-        for name, path, rows in zip(_names(paths), paths, exports, strict=True)
+        for name, path, theirs, rows in zip(_names(paths, students), paths, students, exports, strict=True)
     ]
     runs: list[_Run] = []
     for part in sorted(parts, key=lambda part: part.start or datetime.max):
@@ -67,11 +69,17 @@ def activity_name(path: Path) -> str:
     return re.sub(rf"{_DATE}$| \(\d+\)$", "", re.sub(r"(?i)\.zip$", "", path.resolve().name)) or path.name
 
 
-def _names(paths: list[Path]) -> list[str]:
+def _names(paths: list[Path], students: list[set[str]]) -> list[str]:
     """What tells the paths apart. The parts of one release, and the weeks or dated copies of one log, get one name."""
     common = os.path.commonpath([path.resolve() for path in paths])
-    names = []
-    for path in paths:
-        parts = [_PART.sub("", _SUFFIXES.sub("", part)) for part in path.resolve().relative_to(common).parts]
-        names.append("/".join(dict.fromkeys(filter(None, parts))) or "unnamed")
-    return names
+    words = [
+        [_PART.sub("", _SUFFIXES.sub("", part)) for part in path.resolve().relative_to(common).parts] for path in paths
+    ]
+    owners = defaultdict(set)
+    for parts, theirs in zip(words, students, strict=True):
+        for part in parts:
+            owners[part] |= theirs
+    # A file or folder that is one student's is named after them, and cohorts' names get published.
+    several = len(set().union(*students)) > 1
+    usable = {part for part, theirs in owners.items() if part and (len(theirs) > 1 or not several)}
+    return ["/".join(dict.fromkeys(part for part in parts if part in usable)) or "unnamed" for parts in words]

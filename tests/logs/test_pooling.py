@@ -70,9 +70,9 @@ def test_a_night_without_submissions_does_not_stop_the_run(tmp_path):
 
 
 def test_exports_that_overlap_repeat_nothing_whatever_their_cohorts(tmp_path):
-    one, other = "a,p,2024-03-01,0,x\n", "b,p,2024-03-01,0,x\n"
+    one, other = ("".join(f"{student},p,2024-03-01,0,x\n" for student in section) for section in ("ab", "cd"))
     write(tmp_path, {"monday.csv": one, "tuesday.csv": other, "whole.csv": one + other})
-    assert read_log(tmp_path).submissions["student_id"].to_list() == ["a", "b"]
+    assert read_log(tmp_path).submissions["student_id"].to_list() == ["a", "b", "c", "d"]
 
 
 @pytest.mark.parametrize("problems", ["pp", "pq"])
@@ -81,3 +81,13 @@ def test_an_order_that_restarts_in_each_file_keeps_files_whole_and_by_number(tmp
         rows = "".join(f"a,{problem},{order},0,{week}.{order}\n" for order in (1, 2))
         (tmp_path / f"week{week}.csv").write_text(HEAD.replace("time", "order") + rows)
     assert read_log(tmp_path).submissions["code"].to_list() == ["9.1", "9.2", "10.1", "10.2"]
+
+
+@pytest.mark.parametrize("path", ["{term}/{student}.csv", "{term}-{student}/log.csv"])
+def test_a_file_for_each_student_names_no_cohort_after_them(tmp_path, path):
+    terms = {"ann": "spring", "bob": "spring", "cat": "autumn", "dan": "autumn"}
+    for student, term in terms.items():
+        rows = "".join(f"{student},{problem},2024-03-01,0,x\n" for problem in "pq")
+        write(tmp_path, {path.format(term=term, student=student): rows})
+    expected = {"spring", "autumn"} if path.endswith("{student}.csv") else {"all"}
+    assert set(read_log(tmp_path).submissions["cohort"]) == expected
