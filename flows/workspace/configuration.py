@@ -17,11 +17,14 @@ from okt_core.files import atomic_write
 from okt_core.params import Params, check_params, check_section, load_params, merge
 
 
-class DatesAsText(SafeConstructor):
-    """DVC cannot open a workspace whose params.yaml has a date without quotes."""
+class AsWritten(SafeConstructor):
+    """Keys and dates stay text. DVC fails on a params.yaml with a date, or with both numbers and text as keys."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[str, Any]:
+        return {self.construct_scalar(key): self.construct_object(value, deep) for key, value in node.value}
 
 
-DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+AsWritten.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 def load_settings() -> tuple[Params, OrchestrationSettings]:
@@ -43,7 +46,7 @@ def check_orchestration(params: Params, stages: Iterable[str]) -> OrchestrationS
 
 def read_value(text: str) -> Any:
     yaml = YAML(typ="safe")
-    yaml.Constructor = DatesAsText
+    yaml.Constructor = AsWritten
     return yaml.load(text)
 
 
@@ -65,7 +68,7 @@ def parse_typed_overrides(text: str) -> dict[str, Any]:
     """A box in the UI: `key=value` lines, or else YAML as in params.yaml, of which JSON is a kind."""
     with suppress(YAMLError):
         if not re.match(r"\s*[\w.]+\s*=", text) and isinstance(mapping := read_value(text), dict):
-            return {str(key): value for key, value in mapping.items()}
+            return mapping
     return parse_overrides(filter(str.strip, text.splitlines()), "overrides:")
 
 

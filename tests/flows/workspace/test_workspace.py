@@ -100,12 +100,12 @@ def test_a_student_who_withdrew_stays_out_of_a_workspace_made_from_that_log(tmp_
 
 
 def test_dvc_opens_a_workspace_that_was_given_a_date_and_full_marks_by_problem(tmp_path):
-    overrides = parse_overrides(["split.cutoff=2024-11-01T00:00:00", "log.max_score={1: 5, sum.py: 10}"])
+    overrides = parse_overrides(["split.cutoff=2024-11-01T00:00:00", "log.max_score={007: 5, sum.py: 10}"])
     create_workspace(tmp_path / "w", overrides=overrides)
     with Repo(str(tmp_path / "w")) as repo:
         assert repo.index.stages
     params = load_params(tmp_path / "w" / layout.PARAMS)
-    assert (params.split.cutoff, params.log.max_score) == (datetime(2024, 11, 1), {"1": 5, "sum.py": 10})
+    assert (params.split.cutoff, params.log.max_score) == (datetime(2024, 11, 1), {"007": 5, "sum.py": 10})
 
 
 @pytest.mark.parametrize("preset", ["default", *(path.stem for path in PRESETS.glob("*.yaml"))])
