@@ -14,7 +14,7 @@ lazy from dvc.repo import Repo
 from flows.workspace.configuration import check_orchestration, read_document, write_document
 from flows.workspace.fingerprints import tracer_file
 from flows.workspace.git import git
-from flows.workspace.graph import CORPUS, PIPELINES, declared_stages
+from flows.workspace.graph import CORPUS, PIPELINES, REMOTE_FOLDERS, declared_stages
 from flows.workspace.withdrawals import withdrawn_around
 from okt_core import layout
 from okt_core.errors import OktError
@@ -129,7 +129,7 @@ def track(folder: Path) -> None:
             config["core"] = {"analytics": False, "check_update": False, "remote": REMOTES[0]}
             # Absolute, so that a clone on this machine finds them too, where DVC's ASCII-only config allows.
             root = folder if str(folder).isascii() else Path(os.path.relpath(folder))
-            config["remote"] = {name: {"url": str(root / ".remotes" / name)} for name in REMOTES}
+            config["remote"] = {name: {"url": str(root / REMOTE_FOLDERS / name)} for name in REMOTES}
         if (folder / layout.RAW).exists():
             repo.add(str(folder / layout.RAW))
     git("add", "--all", folder=folder)

@@ -16,6 +16,7 @@ LOCKS = [pipeline.with_suffix(".lock") for pipeline in PIPELINES]
 POINTERS = [*(lock.as_posix() for lock in LOCKS), "data/*.dvc", "data/corpus/*.dvc"]
 RUN_FILES = [layout.PARAMS.as_posix(), *POINTERS]
 CORPUS = Path("data/corpus")
+REMOTE_FOLDERS = Path(".remotes")
 FINGERPRINT = "fingerprint"
 # A release that changes the graph raises this and dvc.yaml's `meta.graph`, and keeps the last one under earlier/.
 GRAPH_VERSION = 2

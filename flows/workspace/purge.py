@@ -10,7 +10,7 @@ from typing import Any
 from dvc.repo import Repo
 
 from flows.workspace.git import git
-from flows.workspace.graph import FINGERPRINT
+from flows.workspace.graph import FINGERPRINT, REMOTE_FOLDERS
 from flows.workspace.locks import exclusive
 from flows.workspace.objects import committed_objects, note_objects, outputs_in
 from flows.workspace.runs import LATEST, open_workspace, out_of_date, plan, record_run, stage_name
@@ -40,7 +40,10 @@ def purge() -> None:
     with exclusive():
         require_current()
         with open_workspace() as repo:
+            # The folders that `okt init` chose keep what they were sent, after a move or a change of remote.
+            own = {str(folder): {"url": str(folder.absolute())} for folder in REMOTE_FOLDERS.glob("*/")}
             # Local first, so that a remote which is out of reach leaves the least behind.
+            repo.config["remote"] = own | repo.config["remote"]
             remotes = [repo.cloud.get_remote(name) for name in repo.config["remote"]]
             stores = [repo.cache.local, *(remote.odb for remote in remotes)]
             old = ever_held(repo, stores) - {each.value for ids in repo.used_objs().values() for each in ids}

@@ -90,6 +90,7 @@ def test_purge_leaves_a_withdrawn_student_only_in_the_export(lab, workspace, s3)
     lab.run(workspace, "dvc", "repro")
     lab.run(workspace, "dvc", "push")  # a version that is never committed
     shutil.rmtree(workspace / "data/raw/essays")
+    shutil.copytree(workspace / ".remotes/storage", workspace / ".remotes/embeddings")  # a remote no longer
     assert holders(lab.root / "dvc", "grace")
 
     (workspace / "data/raw/excluded.txt").write_text("grace\n")
