@@ -24,15 +24,15 @@ def neighbour_features(situation: Situation) -> Features:
     }
     if not situation.attempts:
         return features
-    last = situation.attempts[-1]
+    last, same = situation.attempts[-1], situation.same_outcome[pool.before]
     passing, failing, final = (
         last.similarity[among].max() if among.any() else np.nan
         for among in situation.others & [pool.correct, ~pool.correct, pool.final]
     )
     return features | {
-        "same_result": lift(situation.same_outcome[pool.before], prior=1),
+        "same_result": lift(same, prior=1),
+        "common_result": np.log((same @ alike + 0.5) / alike.sum()) if alike.any() else np.nan,
         "nearest_classmate": final,
-        "tokens_from_correct": np.log1p((1 - passing) * last.program.sizes[0]),
         "nearer_correct": passing - failing,
     }
 

@@ -23,4 +23,4 @@ def test_an_attempt_at_a_problem_that_nobody_has_answered_is_not_far_from_classm
     rows = rows_of(*(("c", problem, "x = 1", 0.0, "f") for problem in "ppqq")).with_columns(classmate=None)
     answered, new = map(neighbour_features, situations(index, rows, np.array([1, 3])))
     assert answered["nearest_classmate"] > 0.5
-    assert np.isnan([new[name] for name in ("nearest_classmate", "tokens_from_correct", "nearer_correct")]).all()
+    assert np.isnan([new[name] for name in ("nearest_classmate", "common_result", "nearer_correct")]).all()
