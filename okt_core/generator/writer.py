@@ -7,11 +7,15 @@ from typing import Self
 import numpy as np
 import polars as pl
 import torch
+from rapidfuzz.distance import Indel
 
 from okt_core.generator.course import course_texts
 from okt_core.generator.decoding import write_greedy, write_samples
 from okt_core.generator.model import Generator
-from okt_core.logs.schema import content_hash
+from okt_core.logs.schema import EXERCISE_KEY, content_hash
+from okt_core.settings import Language
+from okt_core.syntax.grammars import parse_leniently
+from okt_core.syntax.lexer import lex
 from okt_core.training.batches import by_length
 from okt_core.training.device import place
 
@@ -37,10 +41,18 @@ class Writer:
         examples = self.generator.encode(text._replace(code="") for text in texts)
         own_states = torch.from_numpy(states[at])
         if samples == 0:
-            return write_greedy(self.generator, examples, own_states)
-        exercises = rows.select("problem_id", "attempt")[at].iter_rows()
-        seeds = [(seed, int(content_hash(problem), 16), attempt) for problem, attempt in exercises]
-        return write_samples(self.generator, examples, own_states, samples, seeds)
+            programs = write_greedy(self.generator, examples, own_states)
+        else:
+            exercises = rows.select("problem_id", "attempt")[at].iter_rows()
+            seeds = [(seed, int(content_hash(problem), 16), attempt) for problem, attempt in exercises]
+            programs = write_samples(self.generator, examples, own_states, samples, seeds)
+        if not (self.generator.editor and (language := self.generator.stripped)):
+            return programs
+        lasts = rows.select(pl.col("code").shift().over(EXERCISE_KEY)).to_series()[at]
+        return [
+            [applied_to(last, code, language) if last else code for code in codes]
+            for last, codes in zip(lasts, programs, strict=True)
+        ]
 
     @torch.no_grad()
     def loss(self, rows: pl.DataFrame, problems: pl.DataFrame, states: np.ndarray, at: np.ndarray) -> pl.DataFrame:
@@ -54,3 +66,15 @@ class Writer:
         sizes = [generator.vocabulary.byte_lengths[examples.target(index)].sum() for index in range(len(examples))]
         columns = nats, examples.target_lengths(everything), sizes, examples.cut[:, -1]
         return pl.DataFrame(dict(zip(LOSSES, columns, strict=True)), schema=LOSSES)
+
+
+def applied_to(last: str, edited: str, language: Language) -> str:
+    """The edit with the student's comments, which the generator never sees. One that does not parse is not made."""
+    if parse_leniently(edited, language).has_error:
+        return last
+    old, new = lex(last, language, keep_comments=True), lex(edited, language, keep_comments=True)
+    for start, new_start, size in Indel.opcodes(old.tokens, new.tokens).as_matching_blocks():
+        for at, gap in enumerate(old.gaps[start : start + size], new_start):
+            if gap.strip():
+                new.gaps[at] = gap
+    return new.text() + old.tail
