@@ -10,7 +10,7 @@ from typer import Option, Typer
 from flows.cli.options import Data, Model, Overrides, Prompts, Tracer
 lazy from flows.cli.forecasts import describe_backtest, writer_for
 lazy from flows.cli.reading import read_for_command
-lazy from flows.workspace.configuration import params_for_log
+lazy from flows.workspace.configuration import params_for_log, parse_overrides
 lazy from okt_core.evaluation.backtest import RESULTS
 lazy from okt_core.evaluation.backtest import backtest as run_backtest
 lazy from okt_core.evaluation.cohort import evaluate_cohort
@@ -69,6 +69,8 @@ def backtest(
 ) -> None:
     """Replay a log week by week, and say how the forecasts would have done."""
     log = read_for_command(data, prompts, overrides, out)
-    params = replace(params_for_log(data, prompts, overrides or []), language=infer_language(log.submissions))
+    params = params_for_log(data, prompts, overrides or [])
+    if "language" not in parse_overrides(overrides or []):
+        params = replace(params, language=infer_language(log.submissions))
     print(describe_backtest(run_backtest(log, params, out, steps)))
     print(f"Wrote {out / RESULTS}.")

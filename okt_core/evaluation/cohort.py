@@ -12,10 +12,12 @@ from okt_core.evaluation.settings import EvaluationSettings
 from okt_core.files import read_json, write_json, write_table
 from okt_core.logs.schema import Log, content_hash
 from okt_core.predictor.model import Predictor
+from okt_core.syntax.inference import refuse_other_language
 
 
 def evaluate_cohort(predictor: Predictor, log: Log, out: Path) -> dict[str, Any]:
     """Predict every submission of the students that the model has not seen, and write the scores into `out`."""
+    refuse_other_language(log.submissions, predictor.manifest.language)
     known = predictor.trained_on(log)
     rows = predictor.histories(log.submissions.filter(~pl.col("student_id").is_in(known)))
     if rows.is_empty():

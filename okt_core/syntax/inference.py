@@ -29,6 +29,15 @@ def infer_language(submissions: pl.DataFrame, language: Language | None = None) 
     return chosen
 
 
+def refuse_other_language(submissions: pl.DataFrame, language: Language) -> None:
+    """For a trained model. Programs that parse in no language are only broken, and may be predicted from."""
+    programs = _sample_programs(submissions)
+    if len(programs) >= FEW_PROGRAMS and _share_parsed(programs, language) < 0.5:
+        likeliest = _likeliest_language(programs)
+        if _share_parsed(programs, likeliest) >= 0.5:
+            raise OktError(f"The model was trained on {language}, and this log's programs look like {likeliest}.")
+
+
 def _sample_programs(submissions: pl.DataFrame) -> list[str]:
     """Programs spread evenly through the log, but for those that are blank or are known not to compile."""
     hopeful = submissions.select("code", "compiled").filter(pl.col("compiled").ne_missing(False))["code"]
