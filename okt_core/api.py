@@ -70,6 +70,4 @@ def _train(log: Log, params: Params, folder: Path) -> Predictor:
     code.save(folder / layout.CODE_ENCODER.name)
     text.save(folder / layout.PROMPT_ENCODER.name)
     save_joint(knowledge, generator, history, folder / layout.JOINT.name)
-    return build_model(
-        folder, sequences, problems, [], language, params.split, params.predictor, seed, params.tracer.name
-    )
+    return build_model(folder, sequences, log, [], language, params.split, params.predictor, seed, params.tracer.name)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from okt_core.logs.schema import Log
 from okt_core.logs.settings import SplitSettings
 from okt_core.predictor import classmates
 from okt_core.predictor.fitted import Fitted
@@ -19,7 +20,7 @@ from okt_core.syntax.lexer import strip_comments
 def build_model(
     folder: Path,
     sequences: pl.DataFrame,
-    problems: pl.DataFrame,
+    log: Log,
     networks: Iterable[Path],
     language: Language,
     split: SplitSettings,
@@ -28,19 +29,23 @@ def build_model(
     tracer: str,
 ) -> Predictor:
     members = classmates.number(sequences.filter(pl.col("split").is_in(["train", "validation"])))
-    answers = classmates.as_answers(members.filter(split="train"), settings.pool_size)
+    training = members.filter(split="train")
+    whole = log.submissions.join(training, on="student_id", how="semi", maintain_order="left")
+    if split.by == "time":  # what came later is for testing
+        whole = whole.filter(pl.col("time") <= training["time"].max())
+    answers = classmates.as_answers(training, settings.pool_size, whole)
     answers = answers.with_columns(
         code=pl.Series([strip_comments(code, language) for code in answers["code"]], dtype=pl.String)
     )
     Manifest(language, seed, settings, split).save(folder)
-    write_tables(folder, answers, problems, classmates.fingerprints(members, "classmate"))
+    write_tables(folder, answers, log.problems, classmates.fingerprints(members, "classmate"))
     copy_networks(networks, folder)
 
     predictor, retrieves = Predictor(folder, tracer=tracer), settings.method != "greedy"
     predictor.fitted = Fitted.fit(predictor.index, seed, rankers=retrieves)
     if retrieves:
         validation = sequences.filter(split="validation")
-        request = predictor.request(validation, problems, validation["split"].is_not_null())
+        request = predictor.request(validation, log.problems, validation["split"].is_not_null())
         predictor.fitted = tune(predictor.fitted, request)
     predictor.fitted.save(folder / FITTED)
     return predictor

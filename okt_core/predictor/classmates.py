@@ -5,6 +5,7 @@ from zlib import crc32
 import polars as pl
 
 from okt_core.logs.outcomes import stuck
+from okt_core.logs.schema import SUBMISSION_KEY
 
 COLUMNS = (
     *("student_id", "step", "cohort", "problem_id", "attempt", "score", "correct", "compiled", "tests", "code"),
@@ -23,9 +24,13 @@ def number(rows: pl.DataFrame, start: int = 0) -> pl.DataFrame:
     return rows.join(numbers, on="student_id", maintain_order="left")
 
 
-def as_answers(numbered: pl.DataFrame, pool_size: int) -> pl.DataFrame:
-    """What an index keeps of the rows: no ids or dates, and few students for each problem."""
-    kept = numbered.with_columns(stuck())
+def as_answers(numbered: pl.DataFrame, pool_size: int, whole: pl.DataFrame | None = None) -> pl.DataFrame:
+    """What an index keeps of the rows: no ids or dates, and few students for each problem.
+
+    Where attempts were filtered out, `whole` still has them, and so shows who was stuck.
+    """
+    labels = (numbered if whole is None else whole).select(*SUBMISSION_KEY, stuck())
+    kept = numbered.drop("stuck", strict=False).join(labels, on=SUBMISSION_KEY, maintain_order="left")
     kept = kept.filter(pl.col("classmate").rank("dense").over("problem_id") <= pool_size).sort("classmate", "step")
     return kept.with_columns(student_id=pl.format("classmate {}", "classmate")).select(COLUMNS)
 

@@ -30,6 +30,7 @@ from okt_core.predictor.retrieval.index import Index
 from okt_core.predictor.retrieval.simulation import simulate_class
 from okt_core.predictor.schema import FORECAST, FORECASTS, PREDICTIONS
 from okt_core.teaching.mastery import POINTS, mastery
+lazy from okt_core.syntax.inference import refuse_other_language
 lazy from okt_core.syntax.parsing import find_parsed
 lazy from okt_core.teaching.hints import hints
 lazy from okt_core.training.progress import progress_bar
@@ -214,13 +215,13 @@ class Predictor:
     def live(self, log: Log) -> Live:
         """The log's students join the index. Those who were in it already replace their stored answers."""
         if self._live is None or self._live.log is not log:
+            refuse_other_language(log.submissions, self.manifest.language)
             ids, problems = self._match(log.submissions, log.problems)
             rows = self._kept(log.submissions).with_columns(pl.col("problem_id").replace(ids))
             rows = classmates.number(rows, start=self.members["classmate"][-1] + 1)
             stored = self.answers.filter(~pl.col("classmate").is_in([*self._recognise(rows).values()]))
-            answers = pl.concat(
-                [stored[:, classmates.COLUMNS], classmates.as_answers(rows, self.manifest.predictor.pool_size)]
-            )
+            new = classmates.as_answers(rows, self.manifest.predictor.pool_size, log.submissions)
+            answers = pl.concat([stored[:, classmates.COLUMNS], new])
             numbers = dict(rows["student_id", "classmate"].unique().iter_rows())
             self._live = Live(log, ids, problems, Index(answers, self.manifest.language), numbers)
         return self._live

@@ -15,8 +15,8 @@ from okt_core.tracers.settings import TracerSettings
 def run(
     seed: int, language: Language, split: SplitSettings, tracer: TracerSettings, predictor: PredictorSettings
 ) -> dict[str, float]:
-    sequences, problems = pl.read_parquet(layout.SEQUENCES), Log.load(layout.SNAPSHOT).problems
+    sequences, log = pl.read_parquet(layout.SEQUENCES), Log.load(layout.SNAPSHOT)
     networks = layout.CODE_ENCODER, layout.PROMPT_ENCODER, layout.JOINT
     with atomic_write(layout.MODEL) as draft:
-        model = build_model(draft, sequences, problems, networks, language, split, predictor, seed, tracer.name)
+        model = build_model(draft, sequences, log, networks, language, split, predictor, seed, tracer.name)
     return {"stored_answers": len(model.answers)}

@@ -2,7 +2,8 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from okt_core.predictor.classmates import fingerprints, recognise
+from okt_core.predictor.classmates import as_answers, fingerprints, recognise
+from tests.evaluation.made_up import rows_of
 
 
 def history(student, steps, comment=""):
@@ -25,3 +26,9 @@ def test_a_member_is_recognised_from_a_shorter_or_longer_history_and_a_stranger_
 def test_a_common_answer_or_a_few_copied_ones_make_nobody_a_member():
     copier = pl.concat([history("a", range(3)), history("c", range(3, 12))]).with_columns(student_id=pl.lit("c"))
     assert recognise(pl.concat([copier, history("d", [0])]), MEMBERS) == {}
+
+
+def test_a_first_attempt_that_was_mended_is_not_stuck_where_only_first_attempts_are_kept():
+    whole = rows_of(("a", "p", "x", 0.0), ("a", "p", "y", 1.0), ("a", "q", "x", 0.0), ("a", "r", "x", 1.0))
+    firsts = whole.filter(attempt=1).with_columns(classmate=0)
+    assert as_answers(firsts, 1, whole)["stuck"].to_list() == [False, True, False]

@@ -249,8 +249,8 @@ def test_the_folder_holds_no_ids_comments_or_pickles(trained, predictor, log):
 def test_the_folder_does_not_depend_on_who_the_students_are(trained, tmp_path):
     """So nothing in it can confirm a guess at an id."""
     workspace = shutil.copytree(trained, tmp_path / "renamed")
-    rows = pl.read_parquet(workspace / layout.SEQUENCES)
-    rows.with_columns(student_id="other-" + pl.col("student_id")).write_parquet(workspace / layout.SEQUENCES)
+    for file in workspace / layout.SEQUENCES, workspace / layout.SNAPSHOT / "submissions.parquet":
+        pl.read_parquet(file).with_columns(student_id="other-" + pl.col("student_id")).write_parquet(file)
     run_pipeline(workspace, stages=["fit_predictor"])
     for file in (trained / layout.MODEL).rglob("*.*"):
         assert (workspace / file.relative_to(trained)).read_bytes() == file.read_bytes(), file.name
@@ -306,3 +306,11 @@ def test_a_cohort_is_scored_without_the_students_that_the_model_knows(predictor,
     known = Log(log.submissions.join(predictions, on="student_id", how="anti"), log.problems, log.set_aside)
     with pytest.raises(OktError, match="trained on all 17"):
         evaluate_cohort(predictor, known, tmp_path)
+
+
+def test_a_log_in_another_language_is_refused(predictor, tmp_path):
+    python = newcomer("1", [f"def f(n):\n    return n // {n}\n" for n in range(12)])
+    for use in predictor.predict_next, predictor.hints, lambda log: evaluate_cohort(predictor, log, tmp_path):
+        with pytest.raises(OktError, match="trained on java, and this log's programs look like python"):
+            use(python)
+    assert len(predictor.predict_next(newcomer("1", [f"int f( {{ {n}" for n in range(12)]))) == 1
