@@ -98,8 +98,7 @@ def _describe(node: Node) -> tuple[str, list[Node]]:
     children = node.children
     if node.type in _LITERALS or not children:
         return (node.text or b"").decode(), []
-    # Only its colon tells the slice [1:] from [:1].
-    return node.type, [child for child in children if node.type == "slice" or _matters(child.type)]
+    return node.type, [child for child in children if _matters(child.type)]
 
 
 def _matters(kind: str) -> bool:

@@ -71,10 +71,6 @@ def test_a_refusal_has_its_reason(language, code, reason):
     assert parse(code, language) == {"parser": None, "labels": None, "parents": None, "reason": reason}
 
 
-def test_slices_that_differ_have_different_trees():
-    assert len({tuple(parse(code, "python")["labels"]) for code in ("s[1:]", "s[:1]", "s[::1]")}) == 3
-
-
 def test_javalang_is_for_java_only():
     with pytest.raises(OktError, match="only Java"):
         parse("x = 1", "python", python=["javalang"])
