@@ -84,7 +84,7 @@ def _cut(rows: pl.DataFrame, steps: int | None) -> tuple[pl.DataFrame, str, dict
             rows.with_columns(start=start).group_by(period=period).agg(pl.len(), pl.col("start").min()).sort("period")
         )
         if len(usable := sizes.filter(pl.col("len").cum_sum().shift() >= MIN_PAST).tail(steps or WEEKS)):
-            return rows.with_columns(period=period), unit, dict(usable["period", "start"].iter_rows())
+            return rows.with_columns(period=period), unit, dict(usable.select("period", "start").iter_rows())
     raise OktError(
         f"The log is too short to replay: it takes {MIN_PAST} submissions to learn from, and more to predict."
     )
@@ -96,14 +96,14 @@ def replay(
     """Forecasts beside outcomes: for the period's submissions, and for each student as the period began."""
     past = classmates.number(rows.filter(pl.col("period") < period))
     index = Index(classmates.as_answers(past, params.predictor.pool_size), params.language)
-    fitted, numbers = Fitted.fit(index, params.seed, rankers=False), past["student_id", "classmate"].unique()
+    fitted, numbers = Fitted.fit(index, params.seed, rankers=False), past.select("student_id", "classmate").unique()
 
     def forecast(histories: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
         histories = histories.join(numbers, on="student_id", how="left").sort(SUBMISSION_KEY)
         histories = histories.with_columns(wanted=wanted)
         forecasts = retrieve(fitted, index, histories, np.flatnonzero(histories["wanted"]))
         found = pl.DataFrame([each.columns() for each in forecasts])
-        return histories.filter("wanted").hstack(found["p_correct", "p_stuck"])
+        return histories.filter("wanted").hstack(found.select("p_correct", "p_stuck"))
 
     coming = rows.filter(period=period)
     some = coming.group_by("student_id", maintain_order=True).len().sample(fraction=1, shuffle=True, seed=params.seed)

@@ -83,7 +83,9 @@ def _source_problems(problems: pl.DataFrame, answered: list[str]) -> dict[str, s
     """Whose pool each problem draws on: its own, or else that of the problem with the closest prompt."""
     if not answered:
         return {}
-    words = {name: re.findall(r"\w+", prompt or "") for name, prompt in problems["problem_id", "prompt"].iter_rows()}
+    words = {
+        name: re.findall(r"\w+", prompt or "") for name, prompt in problems.select("problem_id", "prompt").iter_rows()
+    }
     closest = overlap(list(words.values()), [words.get(name, []) for name in answered]).argmax(axis=1)
     return {name: answered[at] for name, at in zip(words, closest, strict=True)} | {name: name for name in answered}
 

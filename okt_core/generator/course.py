@@ -70,7 +70,9 @@ def training_examples(generator: Generator, part: Part, problems: pl.DataFrame) 
 
 def _texts(rows: pl.DataFrame, problems: pl.DataFrame, with_prompt: bool, with_history: bool) -> pl.DataFrame:
     """For each row: its code, its prompt, how the earlier answer fared, that answer, and whether it retries it."""
-    prompts = [(with_prompt and text) or _tag(name) for name, text in problems["problem_id", "prompt"].iter_rows()]
+    prompts = [
+        (with_prompt and text) or _tag(name) for name, text in problems.select("problem_id", "prompt").iter_rows()
+    ]
     prompt = pl.col("problem_id").replace_strict(problems["problem_id"], prompts, return_dtype=pl.String)
     answers = (pl.col("code").shift().over(key) for key in (EXERCISE_KEY, "student_id"))
     heading, earlier = pl.lit(""), pl.coalesce(*answers, pl.lit(""))

@@ -75,7 +75,7 @@ def _names(paths: list[Path], students: list[set[str]]) -> list[str]:
     words = [
         [_PART.sub("", _SUFFIXES.sub("", part)) for part in path.resolve().relative_to(common).parts] for path in paths
     ]
-    owners = defaultdict(set)
+    owners: dict[str, set[str]] = defaultdict(set)
     for parts, theirs in zip(words, students, strict=True):
         for part in parts:
             owners[part] |= theirs

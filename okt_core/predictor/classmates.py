@@ -55,7 +55,7 @@ def recognise(rows: pl.DataFrame, members: pl.DataFrame) -> dict[str, int]:
     found = found.with_columns(ours=pl.len().over("student_id")).join(own, on="fingerprint")
     votes = found.group_by("student_id", "classmate", least=pl.min_horizontal("ours", "theirs")).len()
     matches = votes.filter(2 * pl.col("len") > pl.col("least")).sort("len", "classmate", "student_id")
-    return dict(matches["student_id", "classmate"].iter_rows())
+    return dict(matches.select("student_id", "classmate").iter_rows())
 
 
 def among_members(rows: pl.DataFrame, members: pl.DataFrame) -> set[str]:

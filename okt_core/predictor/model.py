@@ -222,7 +222,7 @@ class Predictor:
             stored = self.answers.filter(~pl.col("classmate").is_in([*self._recognise(rows).values()]))
             new = classmates.as_answers(rows, self.manifest.predictor.pool_size, log.submissions)
             answers = pl.concat([stored[:, classmates.COLUMNS], new])
-            numbers = dict(rows["student_id", "classmate"].unique().iter_rows())
+            numbers = dict(rows.select("student_id", "classmate").unique().iter_rows())
             self._live = Live(log, ids, problems, Index(answers, self.manifest.language), numbers)
         return self._live
 

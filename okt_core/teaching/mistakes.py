@@ -85,7 +85,9 @@ def common_mistakes(findings: pl.DataFrame, language: Language) -> pl.DataFrame:
     size = pl.col("students").list.len()
     shared = groups.filter(size >= MIN_STUDENTS)
     # A classmate's fix is put in the example's own layout, so that only the change shows.
-    fixes = [fix and (Solutions([fix], language).repair(code) or fix) for code, fix in shared["example", "fix"].rows()]
+    fixes = [
+        fix and (Solutions([fix], language).repair(code) or fix) for code, fix in shared.select("example", "fix").rows()
+    ]
     shared = shared.with_columns(fix=pl.Series(fixes, dtype=pl.String))
     return shared.sort("problem_id", ~pl.col("compiles"), -size.cast(int), "title", "mistake")
 

@@ -22,7 +22,7 @@ class Index:
     def __init__(self, answers: pl.DataFrame, language: Language) -> None:
         # Classmates' numbers run to the size of the whole class. Authors count only those whose answers were kept.
         self.answers = answers.with_columns(author=pl.col("classmate").rank("dense").cast(pl.Int32) - 1)
-        self.authors: dict[int | None, int] = dict(self.answers["classmate", "author"].unique().iter_rows())
+        self.authors: dict[int | None, int] = dict(self.answers.select("classmate", "author").unique().iter_rows())
         self.language = language
         self._pools: dict[tuple[str, bool], Pool] = {}
         self.relatedness, self.usual = cache(self._relatedness), cache(self._usual)
