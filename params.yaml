@@ -128,7 +128,7 @@ joint:
     batch_size: 16
     batches_per_step: 1
     learning_rate: 0.003
-    weight_decay: 0.01
+    weight_decay: 0.5  # or a new GPT learns a small course by heart; for a pretrained backbone, 0.01
     patience: 3
 
 # How a prediction is chosen (docs/predictor.md).

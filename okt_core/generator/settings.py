@@ -43,5 +43,7 @@ class JointSettings(Settings):
     tracer_learning_rate: Weight = 0.0  # with its heads; 0 freezes it
     alignment_learning_rate: Weight = 0.003
     training: TrainingSettings = field(
-        default_factory=lambda: TrainingSettings(epochs=9, max_steps=2100, batch_size=16, learning_rate=0.003)
+        default_factory=lambda: TrainingSettings(
+            epochs=9, max_steps=2100, batch_size=16, learning_rate=0.003, weight_decay=0.5
+        )
     )

@@ -11,7 +11,7 @@ generator:
   training: {epochs: 2, max_steps: null, batch_size: 8, batches_per_step: 2, learning_rate: 0.0002}
 joint:
   alignment_learning_rate: 0.001
-  training: {epochs: 4, max_steps: null, batch_size: 8, batches_per_step: 2, learning_rate: 0.0001, patience: 2}
+  training: {epochs: 4, max_steps: null, batch_size: 8, batches_per_step: 2, learning_rate: 0.0001, weight_decay: 0.01, patience: 2}
 predictor:
   method: retrieval
   samples: 16
