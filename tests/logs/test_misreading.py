@@ -242,3 +242,8 @@ def test_the_language_is_inferred_and_a_wrong_one_stops_the_run(language, code):
     assert infer_language(rows) == language
     with pytest.raises(OktError, match=f"look like {language}"):
         infer_language(rows, "java" if language == "python" else "python")
+
+
+def test_an_offset_given_twice_counts_once():
+    log = read(time="04/03/2024 10:15 +0200", timezone="+0200", settings={"time_format": "%d/%m/%Y %H:%M %z"})
+    assert log["time"][0] == datetime(2024, 3, 4, 8, 15)

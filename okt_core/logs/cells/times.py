@@ -28,6 +28,8 @@ def read_times(rows: pl.DataFrame, time_format: str | None, source: Path) -> pl.
     rows = rows.select("row", "zone", text="time", time=pl.lit(None, pl.Datetime("us")))
     if time_format:
         rows = rows.with_columns(time=_first_fit(rows["text"].str.normalize("NFKC"), _forms(time_format)))
+        if "%z" in time_format:  # what was read is in UTC already
+            rows = rows.with_columns(zone=pl.when(pl.col("time").is_null()).then("zone"))
     if not rows["time"].count():
         rows = rows.with_columns(time=_first_fit(rows["text"], _ISO))
         rest = (rows["time"].is_null() & rows["text"].is_not_null()).arg_true()
