@@ -135,7 +135,7 @@ joint:
 predictor:
   method: retrieval  # greedy is the paper's: the generator and its tracer alone
   top: 5  # distinct programs for each prediction
-  samples: 0  # from the generator, for each first attempt; those of the small GPT gain too little
+  samples: 0  # from the generator, for each first attempt; those of the small GPT gain nothing
   pool_size: 200  # training students whose answers to one problem are kept
 
 # Metrics and baselines (docs/evaluation.md).
