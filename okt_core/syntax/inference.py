@@ -1,6 +1,7 @@
 """Which language a set of programs is written in."""
 
 import re
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,30 +13,41 @@ from okt_core.syntax.settings import ParsingSettings
 
 SAMPLE = 100
 FEW_PROGRAMS = 10  # fewer may all be broken by chance
+MOST = 0.5  # the share of programs that must parse in their language
+
+
+class Misfit(NamedTuple):
+    share: float  # of the programs that parse
+    other: Language | None  # in which most do
 
 
 def infer_language(submissions: pl.DataFrame, language: Language | None = None) -> Language:
     """The language that the programs fit best, or the one given. Raises if most of them do not parse in it."""
     programs = _sample_programs(submissions)
     chosen = language or _likeliest_language(programs)
-    if len(programs) >= FEW_PROGRAMS and (share := _share_parsed(programs, chosen)) < 0.5:
-        likeliest = _likeliest_language(programs)
+    if misfit := _misfit(programs, chosen):
         advice = (
-            f"They look like {likeliest}: set the language to that."
-            if _share_parsed(programs, likeliest) >= 0.5
+            f"They look like {misfit.other}: set the language to that."
+            if misfit.other
             else f"Do they use one of {', '.join(LANGUAGES)}, and is the right column taken for the code?"
         )
-        raise OktError(f"{share:.0%} of {len(programs)} sampled programs parse as {chosen}. {advice}")
+        raise OktError(f"{misfit.share:.0%} of {len(programs)} sampled programs parse as {chosen}. {advice}")
     return chosen
 
 
 def refuse_other_language(submissions: pl.DataFrame, language: Language) -> None:
     """For a trained model. Programs that parse in no language are only broken, and may be predicted from."""
-    programs = _sample_programs(submissions)
-    if len(programs) >= FEW_PROGRAMS and _share_parsed(programs, language) < 0.5:
-        likeliest = _likeliest_language(programs)
-        if _share_parsed(programs, likeliest) >= 0.5:
-            raise OktError(f"The model was trained on {language}, and this log's programs look like {likeliest}.")
+    misfit = _misfit(_sample_programs(submissions), language)
+    if misfit and misfit.other:
+        raise OktError(f"The model was trained on {language}, and this log's programs look like {misfit.other}.")
+
+
+def _misfit(programs: list[str], language: Language) -> Misfit | None:
+    """None unless most of the programs fail to parse in the language."""
+    if len(programs) < FEW_PROGRAMS or (share := _share_parsed(programs, language)) >= MOST:
+        return None
+    likeliest = _likeliest_language(programs)
+    return Misfit(share, likeliest if _share_parsed(programs, likeliest) >= MOST else None)
 
 
 def _sample_programs(submissions: pl.DataFrame) -> list[str]:
