@@ -1,5 +1,7 @@
 """Exports joined into one history for each student."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from okt_core.errors import OktError
@@ -7,17 +9,29 @@ from okt_core.logs.schema import EXERCISE_KEY, SET_ASIDE, SUBMISSIONS, content_h
 
 # What makes a submission the same one in another export. Scores get regraded, and events renumbered.
 _IDENTITY = ["student_id", "problem_id", "time", "code"]
+_EXERCISE = ["student_id", "problem_id"]  # within one export, whose cohort may have no name yet
+_MOSTLY = 0.9
 
 
 def oldest_first(rows: pl.DataFrame) -> pl.DataFrame:
     """An export that lists the newest first, turned round, so that its order still settles ties."""
-    times = rows.select("student_id", "problem_id", "time").drop_nulls()
     # It may be sorted by problem or by student before time, so the narrowest groups that show a direction decide.
-    for group in (["student_id", "problem_id"], ["student_id"], [pl.lit(0)]):
-        steps = times.select(pl.col("time").dt.epoch().diff().over(group).sign()).to_series()
-        if moves := int(steps.abs().sum()):
-            return rows.reverse() if int(steps.sum()) < -0.8 * moves else rows
-    return rows
+    for group in (_EXERCISE, ["student_id"], [pl.lit(0)]):
+        if (falling := _share_falling(rows, pl.col("time").dt.epoch(), group)) is not None:
+            return rows.reverse() if falling > _MOSTLY else rows
+    if (_share_falling(rows, pl.col("order"), _EXERCISE) or 0) <= _MOSTLY:
+        return rows
+    # With no times, only the file says which problem came first. One that is sorted by problem does not run backward.
+    problem = pl.col("problem_id")
+    ranks = problem.rank("dense"), pl.struct(problem.str.len_bytes().alias("length"), problem).rank("dense")
+    return rows.reverse() if all(_share_falling(rows, rank, ["student_id"]) for rank in ranks) else rows
+
+
+def _share_falling(rows: pl.DataFrame, value: pl.Expr, group: Sequence[str | pl.Expr]) -> float | None:
+    """Of the changes from one row of a group to the next, if there are any."""
+    values = rows.select(*_EXERCISE, value=value.cast(pl.Float64)).drop_nulls()
+    steps = values.select(pl.col("value").diff().over(group))
+    return steps.filter(pl.col("value") != 0).select((pl.col("value") < 0).mean()).item()
 
 
 def pool(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

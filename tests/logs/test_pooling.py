@@ -91,3 +91,15 @@ def test_a_file_for_each_student_names_no_cohort_after_them(tmp_path, path):
         write(tmp_path, {path.format(term=term, student=student): rows})
     expected = {"spring", "autumn"} if path.endswith("{student}.csv") else {"all"}
     assert set(read_log(tmp_path).submissions["cohort"]) == expected
+
+
+@pytest.mark.parametrize(
+    "codes",
+    ["abcde", "edcba", "badce", "acebd"],
+    ids=["oldest first", "newest first", "by problem, then newest first", "by attempt"],
+)
+def test_a_log_with_attempts_and_no_times_keeps_the_order_of_its_problems(tmp_path, codes):
+    rows = {"a": "q1,1", "b": "q1,2", "c": "q2,1", "d": "q2,2", "e": "q10,1"}
+    lines = [f"s,{rows[code]},0,{code}\n" for code in codes]
+    (tmp_path / "log.csv").write_text("student,problem,attempt,score,code\n" + "".join(lines))
+    assert read_log(tmp_path / "log.csv").submissions["code"].to_list() == list("abcde")
