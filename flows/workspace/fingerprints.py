@@ -17,11 +17,14 @@ from okt_core.errors import OktError
 from okt_core.files import atomic_write
 from okt_core.params import Params
 from okt_core.tracers.settings import locate_tracer
+lazy from okt_core.logs.readers.finding import sheets_beside
 
 LIBRARY = Path(okt_core.__file__).parent
 
 
 def write_fingerprints(params: Params, stages: Stages) -> None:
+    if (start := params.generator.start_from) and is_within(Path(start), layout.MODELS):
+        raise OktError(f"generator.start_from: each run replaces {start}, so none would be up to date. Name a copy.")
     with atomic_write(layout.FINGERPRINTS) as draft:
         draft.mkdir()
         for name, code in fingerprints(tracer=tracer_file(params.tracer.name)).items():
@@ -46,7 +49,8 @@ def untracked_inputs(entry: Mapping[str, Any], params: Params) -> list[Path]:
     values = [attrgetter(key)(params) for key in meta.get("path_params", [])]
     named = [Path(each) for value in values if value for each in (value if isinstance(value, list) else [value])]
     paths = [*map(Path, meta.get("optional_deps", [])), *named]
-    return [path for path in paths if path.exists() and not is_within(path, *map(Path, entry["deps"]))]
+    paths = [path for path in paths if path.exists() and not is_within(path, *map(Path, entry["deps"]))]
+    return paths + [sheet.path for path in paths if path in params.log.paths for sheet in sheets_beside(path)]
 
 
 def is_within(path: Path, *folders: Path) -> bool:

@@ -45,9 +45,9 @@ def find_files(root: Path, opened: ExitStack) -> Found:
         folders = find_folders(files)
         # A table that a student handed in is neither a log nor a prompt sheet.
         tables = [file for file in files if file.kind in KINDS and folders.keys().isdisjoint(file.path.parent.parents)]
-        return Found(_possible_logs(tables), _possible_sheets(tables + _neighbours(root)), files, folders)
+        return Found(_possible_logs(tables), _possible_sheets(tables) + sheets_beside(root), files, folders)
     dataset = list_files(root.parent, opened) if is_named(files[0], "maintable") else []
-    return Found(files, _possible_sheets(_neighbours(root)), dataset, {})
+    return Found(files, sheets_beside(root), dataset, {})
 
 
 def read_exports(root: Path, found: Found, settings: LogSettings) -> tuple[list[Export], set[str]]:
@@ -106,8 +106,8 @@ def _possible_sheets(files: list[File]) -> list[File]:
     return [file for file in files if _PROMPT_SHEET.match(file.name) and file.kind in KINDS]
 
 
-def _neighbours(root: Path) -> list[File]:
-    """The files beside a table or zip, or beside the Data folder of a ProgSnap2 release."""
+def sheets_beside(root: Path) -> list[File]:
+    """What may be prompts beside a table or zip, or beside the Data folder of a ProgSnap2 release."""
     folder = root.parent if root.is_file() else root
     folders = [folder, folder.parent] if folder.name == "Data" else [folder]
-    return [on_disk(path) for folder in folders for path in sorted(folder.iterdir()) if path.is_file()]
+    return _possible_sheets([on_disk(path) for each in folders for path in sorted(each.iterdir()) if path.is_file()])

@@ -7,6 +7,7 @@ from flows.workspace.creation import TEMPLATE
 from flows.workspace.fingerprints import fingerprints, write_fingerprints
 from flows.workspace.graph import declared_stages
 from okt_core import layout
+from okt_core.errors import OktError
 from okt_core.params import check_params
 from okt_core.trajectories.layout import METRICS as TRAJECTORY_METRICS
 
@@ -62,17 +63,25 @@ def fingerprinted(**params):
         (TRAJECTORY_METRICS, {}, "report"),
         (layout.BACKTEST / "backtest.json", {}, "report"),
         (Path("exports/tonight.csv"), {"log": {"path": "exports"}}, "ingest"),
+        (Path("prompts.csv"), {"log": {"path": "log.csv"}}, "ingest"),
         (Path("gpt2/model.safetensors"), {"generator": {"backbone": "gpt2"}}, "pretrain_gpt"),
         (layout.RAW / "corpus.jsonl", {"generator": {"corpus": "data/raw/corpus.jsonl"}}, "pretrain_gpt"),
     ],
 )
 def test_a_file_that_dvc_does_not_watch_makes_its_reader_run_again(tmp_path, monkeypatch, file, params, stage):
     monkeypatch.chdir(tmp_path)
+    Path("log.csv").touch()
     for text in ("made", "changed"):
         before = fingerprinted(**params)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
         assert {name for name, _ in fingerprinted(**params).items() - before.items()} == {stage}
+
+
+def test_a_generator_cannot_start_from_the_model_that_it_replaces(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(OktError, match="each run replaces data/models/okt"):
+        fingerprinted(generator={"start_from": "data/models/okt"})
 
 
 def test_editing_a_tracer_of_ones_own_changes_the_stages_that_run_it(tmp_path, monkeypatch):
