@@ -15,8 +15,7 @@ from okt_core.generator.model import Generator
 from okt_core.logs.schema import EXERCISE_KEY, content_hash
 from okt_core.settings import Language
 from okt_core.syntax.lexer import lex
-from okt_core.syntax.sitter import valid_root
-from okt_core.syntax.tree import Unparsable
+from okt_core.syntax.sitter import is_valid
 from okt_core.training.batches import by_length
 from okt_core.training.device import place
 
@@ -71,9 +70,7 @@ class Writer:
 
 def applied_to(last: str, edited: str, language: Language) -> str:
     """The edit with the student's comments, which the generator never sees. One that does not parse is not made."""
-    try:
-        valid_root(edited, language)
-    except Unparsable:
+    if not is_valid(edited, language):
         return last
     old, new = lex(last, language, keep_comments=True), lex(edited, language, keep_comments=True)
     for start, new_start, size in Indel.opcodes(old.tokens, new.tokens).as_matching_blocks():

@@ -10,7 +10,7 @@ from okt_core.logs.schema import PASSED, SUBMISSION_KEY
 from okt_core.report.course import Course
 from okt_core.report.listings import MAX_CHARACTERS, bare, diff
 from okt_core.settings import Language
-from okt_core.syntax.grammars import parse_leniently
+from okt_core.syntax.sitter import is_valid
 from okt_core.teaching.work import percent, problem_name, unsolved
 
 ATTEMPTS = 2_000  # of each student, the latest first
@@ -109,7 +109,7 @@ def _forecast(forecast: dict[str, Any], history: pl.DataFrame, language: Languag
     attempts = history.filter(cohort=forecast["cohort"], problem_id=forecast["problem_id"])["code"]
     programs = []
     for each in forecast["candidates"][:PROGRAMS]:
-        if not parse_leniently(each["code"], language).has_error:
+        if is_valid(each["code"], language):
             code = bare(each["code"], language)
             lines = diff(bare(attempts[-1], language) if len(attempts) else code, code, language)
             same = len(attempts) > 0 and all(kind == "kept" for kind, _ in lines)

@@ -1,14 +1,13 @@
 """Programs to trees, through an ordered list of parsers."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 import polars as pl
 
 from okt_core.settings import Language
 from okt_core.syntax.settings import ParserName, ParsingSettings
-from okt_core.syntax.sitter import parse_with_tree_sitter, valid_root
+from okt_core.syntax.sitter import is_valid, parse_with_tree_sitter
 from okt_core.syntax.tree import Tree, Unparsable
 from okt_core.workers import in_parallel
 lazy from okt_core.syntax.java import parse_with_javalang
@@ -64,10 +63,8 @@ def _judge_chunk(codes: list[str], language: Language, parsers: list[ParserName]
 
 def _fault(code: str, language: Language, parsers: list[ParserName]) -> str | None:
     """Any parser will do for a yes, and tree-sitter can give one without building our tree."""
-    if "tree-sitter" in parsers:
-        with suppress(Unparsable):
-            valid_root(code, language)
-            return None
+    if "tree-sitter" in parsers and is_valid(code, language):
+        return None
     return _parse(code, language, parsers)[-1]
 
 

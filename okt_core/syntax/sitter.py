@@ -22,6 +22,15 @@ def parse_with_tree_sitter(code: str, language: Language) -> Tree:
     return flatten(valid_root(code, language), _describe)
 
 
+def is_valid(code: str, language: Language) -> bool:
+    """The grammar alone would take wrong indentation, and refuse a bare constructor."""
+    try:
+        valid_root(code, language)
+    except Unparsable:
+        return False
+    return True
+
+
 def valid_root(code: str, language: Language) -> Node:
     """Raises `Unparsable` exactly where `parse_with_tree_sitter` does, but builds no tree of ours."""
     if language == "python":

@@ -10,8 +10,8 @@ import numpy as np
 
 from okt_core.bags import KIND_SHIFT, MIXER, as_terms, incidence
 from okt_core.settings import Language
-from okt_core.syntax.grammars import parse_leniently
 from okt_core.syntax.lexer import Lexed, lex, strip_comments, words
+from okt_core.syntax.sitter import is_valid
 from okt_core.syntax.variables import is_name, variable_positions
 
 WORDS, SORTS = 0, 1
@@ -53,7 +53,7 @@ class Program:
 
     @cached_property
     def parses(self) -> bool:
-        return not parse_leniently(self.code[:MAX_CHARACTERS], self.language).has_error
+        return is_valid(self.code[:MAX_CHARACTERS], self.language)
 
     @cached_property
     def words(self) -> tuple[str, ...]:

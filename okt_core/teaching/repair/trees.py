@@ -10,8 +10,7 @@ import tree_sitter
 from okt_core.settings import Language
 from okt_core.syntax.grammars import parse_leniently
 from okt_core.syntax.lexer import Lexed, lex
-from okt_core.syntax.sitter import valid_root
-from okt_core.syntax.tree import Unparsable
+from okt_core.syntax.sitter import is_valid
 
 MAX_DEPTH = 100  # what lies deeper is left as plain tokens
 
@@ -95,14 +94,5 @@ def parse(code: str, language: Language) -> Program:
         return Node(kind, *parts, *tokens[start:end])
 
     root = parse_leniently(code, language)
-    parses = not root.has_error and (language != "python" or _is_python(code))
+    parses = not root.has_error and (language != "python" or is_valid(code, language))
     return Program(lexed, build(root, 0, len(tokens), "", 0), parses)
-
-
-def _is_python(code: str) -> bool:
-    """The grammar alone takes wrong indentation."""
-    try:
-        valid_root(code, "python")
-    except Unparsable:
-        return False
-    return True

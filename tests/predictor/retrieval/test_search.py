@@ -1,3 +1,5 @@
+import ast
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -104,3 +106,12 @@ def test_with_inertia_only_a_firm_habit_changes_a_gap():
 
     assert restyled([tight]) == "x = a + b;"
     assert restyled([java("y = c+d+e+f+g+h+i;")] * 3) == "x = a+b;"
+
+
+def test_a_splice_that_breaks_pythons_indentation_is_not_offered():
+    host = read_program("def f(a):\n  for b in a:\n    if b:\n      return b\n  return 0", "python")
+    donor = read_program("def f(a):\n  if a:\n    return -a\n  return 0", "python")
+    nested = read_program("def f(a):\n  if a[0]:\n    if b:\n      return b\n  a.pop()\n  return 0", "python")
+    shallow = read_program("def f(a):\n  b = a[0]\n  if b:\n    return b\n  return 0", "python")
+    found = [program.code for program in improve(host, [donor, nested, shallow], certain_of(shallow), rounds=1)]
+    assert len(found) > 1 and all(map(ast.parse, found))
