@@ -27,7 +27,7 @@ LISTED = 6  # changes that the last step spells out
 WORTH_WORKERS = 400  # programs
 # Where classmates' habits differ, and seldom matter.
 _HABITS = {
-    "python": r"""['"]""",
+    "python": r"""['"]|\bpass\b|^0 ,$""",  # the last as in range(0, n)
     "javascript": r"""['"`;]|\b(?:let|const|var)\b""",
     "cpp": r"std ::|using namespace std ;",
 }

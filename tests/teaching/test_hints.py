@@ -156,6 +156,8 @@ def test_a_fix_has_the_student_s_names_in_every_kind_of_function(language, progr
     [
         ("python", 's = "a"\nprint(s, 7)', "s = 'a'\nprint(s, 8)"),
         ("python", 'def f(n): print(f"{n}")\nf(7)', 'def f(k): print(f"{k}")\nf(8)'),
+        ("python", "a = range(9)\nprint(a, 7)", "a = range(0, 9)\nprint(a, 8)"),
+        ("python", "print(7)", "pass\nprint(8)"),
         ("javascript", "const s = g();\nf(s, 7);", "var s = g()\nf(s, 8)"),
         ("cpp", "int f() { std::cout << 1;\nreturn 7; }", "int f() { cout << 1;\nreturn 8; }"),
     ],
