@@ -38,13 +38,15 @@ class Stylist:
         """`inertia` is the lead in probability that another gap needs, to replace the one that is there."""
         self.inertia = inertia
         self.own, self.classmates, self.language = habits_of(own), classmates, language
-        self.indent = next(filter(None, map(_indent_unit, (program.lexed for program in reversed(own)))), "    ")
+        self.indent = next((margin for program in reversed(own) for margin in _margins(program.lexed)), "    ")
         self._chosen: dict[tuple[Place, str, bool], str] = {}
 
     def restyle(self, program: Program) -> Program:
         """The same tokens. Line breaks stay where they were, except around braces."""
         lexed = program.lexed
-        unit = _indent_unit(lexed) or self.indent
+        unit = next(_margins(lexed), self.indent)
+        if self.language == "python" and any(margin.replace(unit, "") for margin in _margins(lexed)):
+            unit = self.indent  # uneven margins stay as they are, or two blocks could become one
         gaps, margin = [""], ""
         for place, gap in zip(_places(lexed.tokens), lexed.gaps[1:], strict=True):
             if "\n" in gap:
@@ -109,6 +111,5 @@ def _broadly(place: Place) -> Place:
     return (left, "any") if left in ("(", ",") else place
 
 
-def _indent_unit(lexed: Lexed) -> str:
-    margins = (re.search(r"\n([ \t]+)\Z", gap) for gap in lexed.gaps)
-    return next((margin[1] for margin in margins if margin), "")
+def _margins(lexed: Lexed) -> Iterator[str]:
+    return (found[1] for gap in lexed.gaps if (found := re.search(r"\n([ \t]+)\Z", gap)))

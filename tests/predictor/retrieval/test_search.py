@@ -90,6 +90,8 @@ def test_python_keeps_its_blocks():
     stylist = Stylist([read_program("def g(n):\n  return n+1", "python")], {}, "python")
     answer = "def f(a):\n    if a:\n        return a + 2\n    return {a}"
     assert stylist.restyle(read_program(answer, "python")).code == "def f(a):\n  if a:\n    return a+2\n  return {a}"
+    uneven = "def f(a):\n    if a:\n      if a:\n        return a"
+    assert stylist.restyle(read_program(uneven, "python")).code == uneven
 
 
 def test_finalists_with_the_same_terms_are_told_apart_by_order():
