@@ -1,6 +1,7 @@
 """tree-sitter's tokens of any text, broken code included, with the space between them."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -29,6 +30,10 @@ class Lexed(NamedTuple):
 
     def text(self) -> str:
         return "".join(gap + token for gap, token in zip(self.gaps, self.tokens, strict=True))
+
+    def margins(self) -> Iterator[str]:
+        """The indentation of each line that has any."""
+        return (found[1] for gap in self.gaps if (found := re.search(r"\n([ \t]+)\Z", gap)))
 
 
 def lex(code: str, language: Language, keep_comments: bool = False) -> Lexed:

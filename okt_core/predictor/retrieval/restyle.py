@@ -1,6 +1,5 @@
 """Lay a program out as a student would: their spacing, their braces and their indentation."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -8,7 +7,6 @@ from itertools import pairwise
 
 from okt_core.predictor.retrieval.programs import Program
 from okt_core.settings import Language
-from okt_core.syntax.lexer import Lexed
 from okt_core.syntax.variables import is_name
 
 Place = tuple[str, str]  # the sorts of token on either side of a gap
@@ -38,14 +36,14 @@ class Stylist:
         """`inertia` is the lead in probability that another gap needs, to replace the one that is there."""
         self.inertia = inertia
         self.own, self.classmates, self.language = habits_of(own), classmates, language
-        self.indent = next((margin for program in reversed(own) for margin in _margins(program.lexed)), "    ")
+        self.indent = next((margin for program in reversed(own) for margin in program.lexed.margins()), "    ")
         self._chosen: dict[tuple[Place, str, bool], str] = {}
 
     def restyle(self, program: Program) -> Program:
         """The same tokens. Line breaks stay where they were, except around braces."""
         lexed = program.lexed
-        unit = next(_margins(lexed), self.indent)
-        if self.language == "python" and any(margin.replace(unit, "") for margin in _margins(lexed)):
+        unit = next(lexed.margins(), self.indent)
+        if self.language == "python" and any(margin.replace(unit, "") for margin in lexed.margins()):
             unit = self.indent  # uneven margins stay as they are, or two blocks could become one
         gaps, margin = [""], ""
         for place, gap in zip(_places(lexed.tokens), lexed.gaps[1:], strict=True):
@@ -109,7 +107,3 @@ def _broadly(place: Place) -> Place:
     if right in ("{", ")"):
         return ("any", right)
     return (left, "any") if left in ("(", ",") else place
-
-
-def _margins(lexed: Lexed) -> Iterator[str]:
-    return (found[1] for gap in lexed.gaps if (found := re.search(r"\n([ \t]+)\Z", gap)))

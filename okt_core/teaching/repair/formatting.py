@@ -63,8 +63,7 @@ class Style:
             elif role and (margin := re.search(r"\n([ \t]*)\Z", gap)):
                 margins[role.depth][margin[1]] += 1
         self.margins = {depth: seen.most_common(1)[0][0] for depth, seen in margins.items() if own.parses}
-        indented = (found[1] for gap in own.lexed.gaps if (found := re.search(r"\n([ \t]+)\Z", gap)))
-        self.unit = self.margins.get(1) or next(indented, "    ")
+        self.unit = self.margins.get(1) or next(own.lexed.margins(), "    ")
 
     def write(self, tokens: Sequence[str], wanted: Sequence[Role | None], afresh: bool = False) -> str:
         """Tokens that stay keep the space before them, unless `afresh`."""
