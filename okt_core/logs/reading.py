@@ -138,10 +138,13 @@ def _with_problem_ids(rows: pl.DataFrame, earlier: Log | None) -> pl.DataFrame:
     rows = rows.with_columns(problem_id=qualified_problem())
     if earlier is None:
         return rows
-    # A problem that the earlier log knew without its assignment keeps that id, in the assignment that came first.
-    known = pl.col("problem").is_in(earlier.submissions["problem_id"].unique().implode())
-    keeps = known & assignment.eq_missing(assignment.first().over("problem", order_by=["moment", "export", "row"]))
-    return rows.with_columns(problem_id=pl.when(keeps).then("problem").otherwise("problem_id"))
+    # A problem that the earlier log knew without its assignment keeps that id, wherever those students first met it.
+    exercise, known = pl.struct("student_id", "problem"), earlier.submissions.rename({"problem_id": "problem"})
+    met_first = assignment.eq_missing(assignment.first().over(exercise, order_by=["moment", "export", "row"]))
+    had_bare_id = exercise.is_in(known.select(exercise.unique()).to_series().implode())
+    rows = rows.with_columns(keeps=had_bare_id & met_first & ~pl.col("problem_id").is_in(known["problem"].implode()))
+    keeps = pl.col("keeps").any().over("problem", assignment)
+    return rows.with_columns(problem_id=pl.when(keeps).then("problem").otherwise("problem_id")).drop("keeps")
 
 
 def _with_earlier_code(rows: pl.DataFrame, earlier: Log) -> pl.DataFrame:

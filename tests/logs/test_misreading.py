@@ -203,6 +203,20 @@ def test_an_id_from_before_there_were_assignments_stands_too(tonight):
     assert rows["problem_id"].to_list() == ["q1", "hw2/q1"]
 
 
+def test_ids_stand_when_a_student_comes_late_to_the_earlier_assignment(tonight):
+    tonight(HEAD + "a,q1,2024-03-01,1,x\n")
+    later = f"assignment,{HEAD}hw1,a,q1,2024-03-01,1,x\nhw2,b,q1,2024-03-08,1,y\nhw1,b,q1,2024-03-09,1,z\n"
+    for _ in range(2):
+        assert tonight(later)["problem_id"].to_list() == ["q1", "hw2/q1", "q1"]
+
+
+def test_an_id_that_two_sections_shared_stands_when_a_student_changes_section(tonight):
+    head = "EventType,ServerTimestamp,SubjectID,AssignmentID,ProblemID,Score,Code\n"
+    first = head + "Submit,2024-03-01,a,monday,q1,0,x\nSubmit,2024-03-02,b,tuesday,q1,1,y\n"
+    tonight(first)
+    assert tonight(first + "Submit,2024-03-09,a,tuesday,q1,1,z\n")["problem_id"].to_list() == ["q1"] * 3
+
+
 def test_check_says_first_how_it_read_the_log_and_warns_of_an_export_of_final_answers(tmp_path):
     rows = "".join(
         f"s{n},{problem},25/03/2024 09:00,{n * top}/9,x\n" for n in range(10) for problem, top in (("p", 1), ("q", 0))
