@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from okt_core import layout
+from okt_core.errors import OktError
 from okt_core.logs.preparation import parse_submissions, split_sequences
 from okt_core.logs.roster import ROSTER, grow_roster, read_assigned
 from okt_core.logs.schema import Log
@@ -30,6 +31,8 @@ def fit(
     log: Log, language: Language | None = None, preset: str = "default", settings: Mapping[str, Any] | None = None
 ) -> Predictor:
     """Train on a log. `settings` are as in params.yaml, dotted or nested. Without a `language`, the code decides."""
+    if not isinstance(log, Log):
+        raise OktError(f"`fit` takes a log, not a {type(log).__name__}. Read it first, with `read_log`.")
     document: dict[str, Any] = {}
     for values in read_preset(preset), settings or {}:
         merge(document, values)

@@ -68,6 +68,11 @@ def test_a_mistyped_setting_is_named(trained):
         okt.fit(Log.load(trained / layout.SNAPSHOT), settings={"tracer.sise": 3})
 
 
+def test_a_path_is_not_taken_for_a_log():
+    with pytest.raises(okt.OktError, match=r"not a str\. Read it first"):
+        okt.fit("export.csv")
+
+
 def test_a_split_file_that_fit_would_never_see_is_refused():
     with pytest.raises(okt.OktError, match=r"Give the file to `fit`"):
         okt.read_log("export.csv", split_file="fold0.csv")
