@@ -85,6 +85,7 @@ generator:
   start_from: null  # an earlier model folder, whose generator takes the backbone's place
   layers: 3  # of the small GPT
   heads: 4  # of the small GPT, which is 32 wide for each
+  optimizer: muon  # of the small GPT's layers; or adamw, as for a backbone
   lora_rank: 0  # 0 trains every weight
   gradient_checkpointing: false  # trades a third more time for most of the memory
   tokens: words  # or phrases, which may span a line: quicker, but less good
@@ -123,8 +124,8 @@ joint:
   tracer_learning_rate: 0.0  # with its heads; 0 freezes it
   alignment_learning_rate: 0.003
   training:
-    epochs: 9
-    max_steps: 2100
+    epochs: 6
+    max_steps: 1400
     batch_size: 16
     batches_per_step: 1
     learning_rate: 0.003

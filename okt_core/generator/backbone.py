@@ -107,6 +107,13 @@ def _means(values: Tensor, pieces: Sequence[Sequence[int]]) -> Tensor:
     return torch.stack([values[list(old)].mean(dim=0) for old in pieces])
 
 
+def muon_matrices(backbone: PreTrainedModel, settings: GeneratorSettings) -> list[nn.Parameter]:
+    """The layers of a new GPT. Weights that were trained elsewhere keep to AdamW."""
+    if settings.optimizer != "muon" or settings.backbone or settings.start_from:
+        return []
+    return [each for each in backbone.base_model.get_submodule("layers").parameters() if each.ndim == 2]
+
+
 @contextmanager
 def fine_tuning(backbone: PreTrainedModel, settings: GeneratorSettings) -> Iterator[None]:
     """Around training, for the two settings that save a large backbone's memory."""

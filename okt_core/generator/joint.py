@@ -1,5 +1,6 @@
 """Training the tracer and the generator together."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from okt_core.encoders.vectors import TrainingVectors
-from okt_core.generator.backbone import fine_tuning
+from okt_core.generator.backbone import fine_tuning, muon_matrices
 from okt_core.generator.course import Part, training_and_validation, training_examples
 from okt_core.generator.examples import Examples
 from okt_core.generator.model import Generator
@@ -89,7 +90,8 @@ def train_on_course(
     training, validation = map(prepare, training_and_validation(sequences, generator_settings))
     torch.manual_seed(seed)
     with fine_tuning(generator.backbone, generator_settings):
-        return train_jointly(knowledge, generator, training, validation, settings, seed, checkpoints)
+        by_muon = muon_matrices(generator.backbone, generator_settings)
+        return train_jointly(knowledge, generator, training, validation, settings, seed, by_muon, checkpoints)
 
 
 def save_joint(knowledge: KnowledgeModel, generator: Generator, history: History, folder: Path) -> None:
@@ -105,6 +107,7 @@ def train_jointly(
     validation: JointData,
     settings: JointSettings,
     seed: int,
+    by_muon: Sequence[nn.Parameter] = (),
     checkpoints: Path | None = None,
 ) -> History:
     """The loss is the mean over code tokens, plus `correctness_weight` times the tracer's over submissions."""
@@ -129,5 +132,6 @@ def train_jointly(
         seed=seed,
         name="joint",
         rates={knowledge: settings.tracer_learning_rate, alignment: settings.alignment_learning_rate},
+        by_muon=by_muon,
         checkpoints=checkpoints,
     )

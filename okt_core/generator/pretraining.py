@@ -1,5 +1,7 @@
 """Prompt-to-code training, before any knowledge state."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +9,7 @@ import polars as pl
 import torch
 from torch import Tensor, nn
 
-from okt_core.generator.backbone import fine_tuning
+from okt_core.generator.backbone import fine_tuning, muon_matrices
 from okt_core.generator.corpus import read_corpus
 from okt_core.generator.course import learn_vocabulary, training_and_validation, training_examples
 from okt_core.generator.examples import Examples, Text
@@ -47,10 +49,11 @@ def pretrain_generator(
     history = History()
     if settings.pretrain:
         with fine_tuning(model.backbone, settings):
+            run = partial(pretrain, model, by_muon=muon_matrices(model.backbone, settings), checkpoints=checkpoints)
             if settings.corpus is not None:
                 corpus = model.encode(Text(prompt, "", code) for prompt, code in read_corpus(Path(settings.corpus)))
-                pretrain(model, corpus, model.encode([]), settings.corpus_training, seed, "corpus", checkpoints)
-            history = pretrain(model, training, validation, settings.training, seed, "generator", checkpoints)
+                run(corpus, model.encode([]), settings.corpus_training, seed, "corpus")
+            history = run(training, validation, settings.training, seed, "generator")
     return model, history, {"vocabulary": model.vocabulary.size} | training.cut_counts()
 
 
@@ -61,6 +64,7 @@ def pretrain(
     settings: TrainingSettings,
     seed: int,
     name: str,
+    by_muon: Sequence[nn.Parameter] = (),
     checkpoints: Path | None = None,
 ) -> History:
     def batches(examples: Examples, order: np.ndarray) -> Batches:
@@ -73,5 +77,6 @@ def pretrain(
         settings,
         seed=seed,
         name=name,
+        by_muon=by_muon,
         checkpoints=checkpoints,
     )

@@ -14,6 +14,7 @@ class GeneratorSettings(Settings):
     start_from: str | None = None  # an earlier model folder, whose generator takes the backbone's place
     layers: Size = 3  # of the small GPT
     heads: Size = 4  # of the small GPT, which is 32 wide for each
+    optimizer: Literal["muon", "adamw"] = "muon"  # of the small GPT's layers
     lora_rank: Count = 0  # 0 trains every weight
     gradient_checkpointing: bool = False  # trades a third more time for most of the memory
     tokens: Tokens = "words"  # or phrases, which may span a line: quicker, but less good
@@ -44,6 +45,6 @@ class JointSettings(Settings):
     alignment_learning_rate: Weight = 0.003
     training: TrainingSettings = field(
         default_factory=lambda: TrainingSettings(
-            epochs=9, max_steps=2100, batch_size=16, learning_rate=0.003, weight_decay=0.5
+            epochs=6, max_steps=1400, batch_size=16, learning_rate=0.003, weight_decay=0.5
         )
     )

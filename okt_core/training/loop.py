@@ -53,18 +53,19 @@ def train(
     seed: int = 0,
     name: str = "training",
     rates: Mapping[nn.Module, float] | None = None,
+    by_muon: Sequence[nn.Parameter] = (),
     checkpoints: Path | None = None,
 ) -> History:
     """Train `model` in place, and leave it on its device, in eval mode, with its best-validation weights.
 
     `model(batch)` gives the summed loss and the number of items in that sum. `batches(rng)` gives one epoch's
     batches, and must depend on nothing but `rng`. `validation` may be empty; then the last weights are kept.
-    `rates` gives submodules learning rates of their own. `checkpoints` comes from `resumable`; calls that share
-    it need different names.
+    `rates` gives submodules learning rates of their own. The matrices `by_muon` take Muon in place of AdamW.
+    `checkpoints` comes from `resumable`; calls that share it need different names.
     """
     place(model)
     logger.info("%s: training on %s", name, describe(device_of(model)))
-    run = Run(model, settings, seed, name, rates or {}, checkpoints)
+    run = Run(model, settings, seed, name, rates or {}, by_muon, checkpoints)
     while not run.finished():
         run.train_epoch(batches(np.random.default_rng([seed, len(run.history.train)])))
         run.end_epoch(mean_loss(model, validation))
@@ -109,6 +110,7 @@ class Run:
     seed: int
     name: str
     rates: Mapping[nn.Module, float]
+    by_muon: Sequence[nn.Parameter]
     checkpoints: Path | None
     at: Position = field(default_factory=Position)
     history: History = field(default_factory=History)
@@ -119,7 +121,7 @@ class Run:
         kept = self.model.state_dict().keys() - frozen
         tensors = (*self.model.named_parameters(), *self.model.named_buffers())
         self.weights = {name: tensor for name, tensor in tensors if name in kept}
-        self.optimizer = Optimizer(self.model, self.settings, self.rates)
+        self.optimizer = Optimizer(self.model, self.settings, self.rates, self.by_muon)
         self.width = max(self.settings.batches_per_step, processes.count())
         self.save_at = time.monotonic() + CHECKPOINT_SECONDS
         self.path = None

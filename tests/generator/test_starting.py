@@ -5,7 +5,7 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from okt_core.errors import OktError
-from okt_core.generator.backbone import low_rank
+from okt_core.generator.backbone import low_rank, muon_matrices
 from okt_core.generator.model import Generator
 from okt_core.generator.pretraining import pretrain
 from okt_core.generator.settings import GeneratorSettings
@@ -60,6 +60,14 @@ def test_starting_from_an_earlier_model_keeps_its_weights(generator, tmp_path):
     generator.save(tmp_path / "joint" / "generator")
     started = new_generator(generator.vocabulary, GeneratorSettings(start_from=str(tmp_path)), None)
     torch.testing.assert_close(started.backbone.state_dict(), generator.backbone.state_dict())
+
+
+@pytest.mark.parametrize(
+    ("settings", "count"), [({}, 3 * 7), ({"optimizer": "adamw"}, 0), ({"backbone": "a"}, 0), ({"start_from": "a"}, 0)]
+)
+def test_muon_trains_only_the_layers_of_a_new_gpt(vocabulary, settings, count):
+    backbone = new_generator(vocabulary, GeneratorSettings(), None).backbone
+    assert len(muon_matrices(backbone, GeneratorSettings(**settings))) == count
 
 
 def test_with_no_network_the_error_says_what_to_download(vocabulary, monkeypatch):

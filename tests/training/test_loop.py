@@ -10,7 +10,7 @@ from okt_core.training import loop
 from okt_core.training.checkpoints import load_checkpoint
 from okt_core.training.device import move
 from okt_core.training.loop import mean_loss, train
-from okt_core.training.optimizer import FINAL_RATE, WARM_UP, schedule
+from okt_core.training.optimizer import FINAL_RATE, MUON_FINAL_RATE, WARM_UP, schedule
 from okt_core.training.settings import TrainingSettings
 
 ONES = torch.ones(4)
@@ -74,6 +74,23 @@ def test_a_part_can_have_its_own_rate():
     model = Pair()
     train(model, lambda _: [ONES], [], TrainingSettings(epochs=1, learning_rate=0.1), rates={model.second: 0.001})
     assert model.first.value.item() == pytest.approx(100 * model.second.value.item())
+
+
+def test_a_matrix_given_to_muon_moves_by_its_rule_and_not_by_adams():
+    class Map(nn.Linear):
+        def forward(self, inputs):
+            return (super().forward(inputs) - 1).square().sum(), len(inputs)
+
+    def stretches(muon):
+        torch.manual_seed(0)
+        model, inputs = Map(4, 4), torch.diag(torch.tensor([1, 2, 3, 4.0]))
+        before = model.weight.detach().clone()
+        settings = TrainingSettings(epochs=1, learning_rate=1, weight_decay=0)
+        train(model, lambda _: [inputs], [], settings, by_muon=[model.weight] * muon)
+        return torch.linalg.svdvals(model.weight.detach().cpu() - before)
+
+    assert stretches(muon=True).tolist() == pytest.approx([MUON_FINAL_RATE] * 4, rel=0.35)
+    assert stretches(muon=False)[0] > 2 * FINAL_RATE
 
 
 def test_frozen_weights_are_neither_changed_nor_saved(tmp_path):

@@ -61,6 +61,7 @@ def run(out, kill="never:0"):
             lambda rng: Batches(by_length(np.arange(40), SETTINGS.batch_size, rng), data.__getitem__),
             data[40:].split(4),
             SETTINGS,
+            by_muon=[model.layers[0].weight, model.unused.weight],
             checkpoints=folder,
         )
         if is_main():
