@@ -33,7 +33,7 @@ def read_events(table: pl.DataFrame, names: Names, source: Path, beside: Beside,
     table = without_rivals(table, names, {"time": None, **settings.columns}, source)
     require(table, names, source, "student", "problem", "time or order", "code or code_state")
     roles = find_roles(table.columns, names)
-    rows = _fold(table, names, source)
+    rows = _fold(table.with_columns(_as_specified(table[roles["event"]])), names, source)
     server = pl.col("time").is_not_null() & ("clienttimestamp" not in roles.get("time", "").lower())
     scores = rows.select(number(pl.col("score").unique()))["score"]
     rows = rows.with_columns(
@@ -47,6 +47,13 @@ def read_events(table: pl.DataFrame, names: Names, source: Path, beside: Beside,
     if "code" not in roles:
         roles["code"], rows = _with_code(rows, source, dataset, beside)
     return Export(source, "ProgSnap2", roles, rows, order_is_global=_order_is_global(dataset, beside.encoding))
+
+
+def _as_specified(kinds: pl.Series) -> pl.Series:
+    """Event types, in the specification's letter case."""
+    spelt = {kind.lower(): kind for kind in _KINDS}
+    distinct = kinds.drop_nulls().unique()
+    return kinds.replace(distinct, [spelt.get(kind.strip().lower(), kind) for kind in distinct])
 
 
 def _fold(table: pl.DataFrame, names: Names, source: Path) -> pl.DataFrame:

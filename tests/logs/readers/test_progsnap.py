@@ -152,6 +152,12 @@ def test_problem_ids_are_unique_until_a_student_meets_one_in_two_assignments(tmp
     assert events(tmp_path, f"{main}Submit,2,{second},hw2,q1,b,1\n").submissions["problem_id"].to_list() == ids
 
 
+@pytest.mark.parametrize("kinds", [("Submit", "SUBMIT"), ("submit", "Submit"), ("run.program", "Run.Program")])
+def test_an_event_in_another_letter_case_is_kept(tmp_path, kinds):
+    main = "EventType,Order,SubjectID,ProblemID,CodeStateID,Score\n{},1,s,q1,a,0\n{},2,s,q1,b,1\n".format(*kinds)
+    assert events(tmp_path, main).submissions["code"].to_list() == ["A", "B"]
+
+
 def test_a_missing_download_says_where_to_get_it(tmp_path):
     with pytest.raises(OktError, match=r"DataShop.*3458"):
         read_log(LogSettings(path=tmp_path / "S19.zip"))
